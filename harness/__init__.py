@@ -1,0 +1,39 @@
+"""The MiniGrid training harness. The names below are the public API; each loads on first use."""
+
+from importlib import import_module
+from typing import Any
+
+_EXPORTS = {
+    "algorithms.ppo": ["PPO"],
+    "config.objects": ["get_obj"],
+    "config.schedules": ["LinearSchedule", "make_callable"],
+    "envs.catalog": ["get_all_environments", "get_num_actions"],
+    "envs.single": ["env_from_config"],
+    "envs.vector": ["make_vec"],
+    "errors": ["UserError"],
+    "maths.statistics": ["explained_var", "normalize", "standardize"],
+    "models.conv_policy": ["ConvPolicy"],
+    "models.devices": ["auto_device"],
+    "models.inputs": ["get_input_shape", "state_filter"],
+    "models.layers": ["AddBias", "conv_output_size", "init", "init_normc_"],
+    "models.loading": ["load_net"],
+    "models.policy": ["Policy"],
+    "rewards.first_visit": ["FirstVisitBonus"],
+    "rewards.scalers": ["Standardizer", "SumStandardizer"],
+    "runs.folders": ["games_dir", "plot_dir", "policies_dir", "rewards_dir"],
+    "training.trainer": ["Trainer"],
+    "viz.text": ["print_observation", "print_state"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

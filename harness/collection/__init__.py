@@ -1,0 +1,1 @@
+"""Acting in a vector env, and storing what happened."""

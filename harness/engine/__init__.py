@@ -1,0 +1,1 @@
+"""MiniGrid in numba, bit for bit. Nothing here imports torch."""

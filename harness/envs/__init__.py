@@ -1,0 +1,1 @@
+"""Gymnasium envs and the vector envs that batch them."""

@@ -1,0 +1,47 @@
+"""What both backends of `make_vec` promise."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from numpy.typing import NDArray
+
+
+class BatchedEnvs(VectorEnv, ABC):
+    """A vector env with same-step autoreset, whose state can be saved in mid-episode.
+
+    `reset(seed=[s0, s1, ...])` seeds each env; one integer gives each env a stream of its own.
+    `options={"reset_mask": mask}` resets only the envs that the mask selects.
+
+    `step` reports in `info`, each beside its `_key` mask of the envs where it is valid:
+    `final_obs`, batched like the observations, and `is_success`, for the episodes that just ended
+    in an env that defines success. Arrays that were returned are never written again.
+    """
+
+    backend: Literal["native", "gymnasium"]
+    backend_reason: str = ""
+    max_steps: int | None
+    """The limit of an episode's length; None if there is none, or it varies with the level."""
+
+    def __init__(self) -> None:
+        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
+
+    @abstractmethod
+    def missions(self) -> list[str]:
+        """Each env's current mission, as minigrid words it."""
+
+    @abstractmethod
+    def progress(self) -> NDArray[np.int32]:
+        """(N, 4) from the simulator: x, y, the carried object's code, and the locked doors left.
+
+        The code is 0 for empty hands, else 8 * type + colour in minigrid's indices.
+        """
+
+    @abstractmethod
+    def state_dict(self) -> dict[str, Any]:
+        """A picklable copy of all that decides the future, random generators included."""
+
+    @abstractmethod
+    def load_state_dict(self, state: dict[str, Any]) -> bool:
+        """Continues from `state`. False if it cannot be restored: the caller must then reset."""

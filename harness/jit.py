@@ -1,0 +1,87 @@
+"""Compiling with numba, with a disk cache that cannot go stale or stop a start."""
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.core import caching
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+
+
+@functools.cache
+def _layer_digest(layer: str) -> str:
+    digest = hashlib.sha256(numba.__version__.encode() + Path(__file__).read_bytes())
+    for source in sorted((_PACKAGE / layer).rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class _LayerLocator(caching._CacheLocator):
+    """Names the cache folder by all sources of the function's layer.
+
+    numba alone watches only the function's own file, and so misses a changed callee. A compiled
+    function must therefore call compiled functions of its own layer only.
+    """
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file = file
+        self._module = function.__module__
+        self._layer = self._module.split(".")[1]
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_LayerLocator":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        root = os.environ.get("HARNESS_CACHE_DIR") or user_cache_path("minigrid-harness")
+        return str(Path(root, f"{self._layer}-{self.get_source_stamp()}"))
+
+    def get_source_stamp(self) -> str:
+        return _layer_digest(self._layer)
+
+    def get_disambiguator(self) -> str:
+        return self._module
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):
+    _locator_classes = (_LayerLocator,)
+
+
+class _ForgivingCache(caching.FunctionCache):
+    """A damaged or unwritable cache only means compiling again."""
+
+    _impl_class = _CacheFiles
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+@overload
+def jit(function: Function, /) -> Function: ...
+@overload
+def jit(**options: Any) -> Callable[[Function], Function]: ...
+def jit(function: Any = None, /, **options: Any) -> Any:
+    """`numba.njit` that releases the GIL and caches on disk."""
+    if function is None:
+        return functools.partial(jit, **options)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _ForgivingCache(function)
+    return dispatcher

@@ -1,0 +1,1 @@
+"""Networks, and loading them from a run."""
