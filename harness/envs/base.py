@@ -23,6 +23,8 @@ class BatchedEnvs(VectorEnv, ABC):
     backend_reason: str = ""
     max_steps: int | None
     """The limit of an episode's length; None if there is none, or it varies with the level."""
+    has_step_limit: bool = True
+    """Whether every episode ends by some limit, be it one that varies with the level."""
 
     def __init__(self) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}

@@ -1,0 +1,57 @@
+"""How both backends read a single env's space and the arguments of `reset`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from minigrid.core.mission import MissionSpace
+from numpy.typing import NDArray
+
+from harness.engine.vocabulary import MISSION_LENGTH, VOCABULARY_SIZE
+from harness.errors import UserError
+
+Seed = int | np.integer | Sequence[int | None] | NDArray[np.integer] | None
+TEXT_SPACES = (MissionSpace, spaces.Text)
+
+
+def batchable_space(single_space: spaces.Space) -> spaces.Space:
+    """The space with every text in it replaced by a row of token ids."""
+    if isinstance(single_space, TEXT_SPACES):
+        return spaces.Box(0, VOCABULARY_SIZE - 1, (MISSION_LENGTH,), np.uint8)
+    if isinstance(single_space, spaces.Dict):
+        return spaces.Dict([(key, batchable_space(part)) for key, part in single_space.items()])
+    return single_space
+
+
+def env_seeds(seed: Seed, num_envs: int) -> list[int | None]:
+    """One seed for each env; None continues an env's generator.
+
+    A single integer is spread over 63 bits, so that runs with nearby seeds share no levels with
+    each other (as `seed + i` would) or with the small seeds that evaluation plays.
+    """
+    if seed is None:
+        return [None] * num_envs
+    if np.ndim(np.asarray(seed, dtype=object)) == 0:
+        words = np.random.SeedSequence(_whole_seed(seed)).generate_state(num_envs, np.uint64)
+        return [int(word) >> 1 for word in words]
+    seeds = [None if one is None else _whole_seed(one) for one in np.asarray(seed, dtype=object)]
+    if len(seeds) != num_envs:
+        raise UserError(f"seed: {len(seeds)} seeds were given for {num_envs} envs.")
+    return seeds
+
+
+def reset_mask(options: dict[str, Any] | None, num_envs: int) -> NDArray[np.bool_]:
+    """The envs that `reset(options=options)` resets: all, unless `reset_mask` selects some."""
+    if options is None or "reset_mask" not in options:
+        return np.ones(num_envs, bool)
+    mask = np.asarray(options["reset_mask"])
+    if mask.dtype != bool or mask.shape != (num_envs,):
+        raise UserError(f"reset_mask: expected {num_envs} booleans, got {mask.dtype}{mask.shape}.")
+    return mask
+
+
+def _whole_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise UserError(f"seed: expected a whole number from 0 up, got {seed!r}.")
+    return int(seed)
