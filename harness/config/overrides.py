@@ -1,0 +1,80 @@
+"""Applies `key.path=value` overrides from the command line."""
+
+import os
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+from harness.config.objects import name_of
+from harness.config.reader import MAX_DEPTH, TOO_DEEP, parse_yaml
+from harness.config.types import is_block
+from harness.errors import UserError
+
+
+def apply_override(config: dict[str, Any], override: str) -> dict[str, Any]:
+    """A new config with one value replaced. Changing a block's `func` empties that block."""
+    keys, text = _split(override)
+    source = f"The override of {'.'.join(keys)}"
+    value = parse_yaml(os.fsencode(text), source)
+    if len(keys) + _depth(value) > MAX_DEPTH:
+        raise UserError(f"{source} is {TOO_DEEP}.")
+    return _replace(config, keys, 0, value)
+
+
+def func_first(overrides: Iterable[str]) -> list[str]:
+    """The overrides, with each `func` moved ahead of the keys of its block that it would erase."""
+    ordered: list[str] = []
+    for override in overrides:
+        keys, _ = _split(override)
+        place = len(ordered)
+        if keys[-1] == "func":
+            for index in reversed(range(place)):
+                earlier, _ = _split(ordered[index])
+                if earlier == keys[: len(earlier)]:  # it sets this `func` too, and must not win
+                    break
+                if earlier[: len(keys) - 1] == keys[:-1]:
+                    place = index
+        ordered.insert(place, override)
+    return ordered
+
+
+def _split(override: str) -> tuple[list[str], str]:
+    path, equals, text = override.partition("=")
+    keys = path.strip().split(".")
+    if not equals or not all(keys):
+        raise UserError(f"The override {reprlib.repr(override)} must look like key.path=value.")
+    return keys, text
+
+
+def _replace(parent: Any, keys: list[str], level: int, value: Any) -> Any:
+    """A copy of `parent`, which lies at `keys[:level]`, with `value` at the rest of the path."""
+    if level == len(keys):
+        return value
+    key = keys[level]
+    refusal = f"Cannot set {'.'.join(keys)}: {'.'.join(keys[:level])} is"
+    if key == "func" and level > 0 and _is_replaced_by(parent, value):
+        parent = None
+    if parent is None:
+        parent = [] if key == "0" else {}
+    if isinstance(parent, dict):
+        return parent | {key: _replace(parent.get(key), keys, level + 1, value)}
+    if not isinstance(parent, list | tuple):
+        raise UserError(f"{refusal} {reprlib.repr(parent)}, which has no keys.")
+    if key not in map(str, range(len(parent) + 1)):
+        raise UserError(f"{refusal} a list of length {len(parent)}, indexed from 0.")
+    index = int(key)
+    item = parent[index] if index < len(parent) else None  # the index after the last appends
+    return [*parent[:index], _replace(item, keys, level + 1, value), *parent[index + 1 :]]
+
+
+def _is_replaced_by(old: Any, func: Any) -> bool:
+    """Whether setting `func` on `old` starts a new block."""
+    if is_block(old):
+        return func != (name_of(old["func"]) if callable(old["func"]) else old["func"])
+    return not isinstance(old, dict | list | tuple)
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0

@@ -1,0 +1,22 @@
+"""Annotations for the signatures that configs are checked against."""
+
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
+
+Count = Annotated[int, Field(ge=1)]
+NonNegativeInt = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Block = Annotated[dict[str, Any], "a `func` block that its receiver checks and builds"]
+
+
+def is_block(value: Any) -> bool:
+    """Whether a config value describes a call."""
+    return isinstance(value, dict) and "func" in value
+
+
+def takes_blocks(annotation: Any) -> bool:
+    """Whether an annotation is `Block`, or holds it as `list[Block]` does."""
+    return annotation == Block or any(map(takes_blocks, get_args(annotation)))
