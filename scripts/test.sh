@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Usage: scripts/test.sh [pytest arguments]
+# Sets up the checkout if need be, then runs the tests. Paths are relative to the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh dev,tensorboard
+exec .venv/bin/python -m pytest -n 2 "$@"
