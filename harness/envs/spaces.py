@@ -12,16 +12,30 @@ from harness.engine.vocabulary import MISSION_LENGTH, VOCABULARY_SIZE
 from harness.errors import UserError
 
 Seed = int | np.integer | Sequence[int | None] | NDArray[np.integer] | None
-TEXT_SPACES = (MissionSpace, spaces.Text)
 
 
 def batchable_space(single_space: spaces.Space) -> spaces.Space:
     """The space with every text in it replaced by a row of token ids."""
-    if isinstance(single_space, TEXT_SPACES):
+    if isinstance(single_space, MissionSpace | spaces.Text):
         return spaces.Box(0, VOCABULARY_SIZE - 1, (MISSION_LENGTH,), np.uint8)
     if isinstance(single_space, spaces.Dict):
         return spaces.Dict([(key, batchable_space(part)) for key, part in single_space.items()])
     return single_space
+
+
+def check_observation(observation: Any, space: spaces.Space, name: str = "observation") -> None:
+    """Raises unless the observation has the parts and shapes that the space declares."""
+    if isinstance(space, spaces.Dict):
+        for key, part in space.items():
+            if not isinstance(observation, dict) or key not in observation:
+                raise UserError(f"env: it declares {name}[{key!r}], but does not return it.")
+            check_observation(observation[key], part, f"{name}[{key!r}]")
+    elif space.shape is not None and np.shape(observation) != space.shape:
+        advice = " To resize MiniGrid's view, set env.agent_view_size in place of ViewSizeWrapper."
+        raise UserError(
+            f"env: it declares {name} of shape {space.shape}, but returns {np.shape(observation)}."
+            + (advice if len(space.shape) == 3 else "")
+        )
 
 
 def env_seeds(seed: Seed, num_envs: int) -> list[int | None]:

@@ -1,0 +1,58 @@
+"""Which env ids there are, and what their tasks need."""
+
+from importlib import import_module
+
+import gymnasium
+import minigrid
+from gymnasium.envs.registration import EnvSpec
+
+from harness.envs.printing import prints_diverted
+from harness.errors import UserError, suggestion
+
+gymnasium.register_envs(minigrid)
+
+_CORE_VARIANTS = {
+    "Empty": ["-5x5", "-Random-5x5", "-6x6", "-Random-6x6", "-8x8", "-16x16"],
+    "FourRooms": [""],
+    "DoorKey": ["-5x5", "-6x6", "-8x8", "-16x16"],
+    "MultiRoom": ["-N2-S4", "-N4-S5", "-N6"],
+    "Dynamic-Obstacles": ["-5x5", "-Random-5x5", "-6x6", "-Random-6x6", "-8x8", "-16x16"],
+}
+_WALKING_TASKS = ("MiniGrid-Empty-", "MiniGrid-FourRooms-", "MiniGrid-Dynamic-Obstacles-")
+_WALKING_ACTIONS = 3  # left, right, forward
+
+
+def get_all_environments(registry: bool = False) -> list[str]:
+    """The core 20 ids; with `registry`, every registered MiniGrid and BabyAI id."""
+    if registry:
+        return [name for name in gymnasium.registry if name.startswith(("MiniGrid-", "BabyAI-"))]
+    return [
+        f"MiniGrid-{family}{variant}-v0"
+        for family, variants in _CORE_VARIANTS.items()
+        for variant in variants
+    ]
+
+
+def get_num_actions(env_id: str) -> int:
+    """How many of the env's first actions its task needs: 3 where walking is enough, else all."""
+    with prints_diverted(), gymnasium.make(find_spec(env_id)) as env:
+        space = env.action_space
+    if not isinstance(space, gymnasium.spaces.Discrete):
+        raise UserError(f"env: the actions of {env_id} cannot be counted: they are {space}.")
+    return (
+        min(int(space.n), _WALKING_ACTIONS) if env_id.startswith(_WALKING_TASKS) else int(space.n)
+    )
+
+
+def find_spec(env_id: str) -> EnvSpec:
+    """The registry's entry for an id. As in Gymnasium, `module:id` imports the module first."""
+    module, _, name = env_id.rpartition(":")
+    if module:
+        try:
+            with prints_diverted():
+                import_module(module)
+        except ModuleNotFoundError as error:
+            raise UserError(f"env: cannot import {module} for {env_id}: {error}.") from error
+    if name not in gymnasium.registry:
+        raise UserError(f"env: unknown id {name!r}.{suggestion(name, gymnasium.registry)}")
+    return gymnasium.registry[name]

@@ -1,0 +1,119 @@
+"""Builds one Gymnasium env, with its wrappers, from a config or an id."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+from minigrid.envs.wfc.config import WFC_PRESETS_ALL
+
+from harness.config.objects import get_obj
+from harness.envs.arguments import checked_arguments
+from harness.envs.catalog import find_spec
+from harness.envs.printing import prints_diverted
+from harness.errors import UserError
+
+
+def env_from_config(config: Mapping[str, Any]) -> gymnasium.Env:
+    """The env of `config["env"]`, an id or a `func` block, inside `config["wrappers"]`."""
+    block = env_block(config)
+    if is_gymnasium_make(block["func"]):
+        block["func"] = make_registered
+    with prints_diverted():
+        with _refusals_reported("env", block["func"]):
+            env = checked_env("env", get_obj(block))
+        for index, wrapper in enumerate(wrapper_blocks(config)):
+            with _refusals_reported(f"wrappers.{index}", wrapper["func"]):
+                env = checked_env(f"wrappers.{index}", get_obj(wrapper, env))
+    return env
+
+
+def env_block(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the config's env as a `func` block; an id is short for a `gymnasium.make` block."""
+    block = config.get("env")
+    if block is None:
+        raise UserError("env: the config has no env.")
+    if isinstance(block, str):
+        return {"func": "gymnasium.make", "id": block}
+    if not _is_block(block):
+        raise UserError(f"env: expected an id or a block with a func, got {block!r}.")
+    return dict(block)
+
+
+def wrapper_blocks(config: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The config's wrappers, innermost first."""
+    blocks = config.get("wrappers") or []
+    if not isinstance(blocks, list | tuple) or not all(map(_is_block, blocks)):
+        raise UserError(f"wrappers: expected a list of blocks, each with a func, got {blocks!r}.")
+    return list(blocks)
+
+
+def is_gymnasium_make(func: Any) -> bool:
+    return func in ("gymnasium.make", gymnasium.make)
+
+
+def checked_env(key: str, made: Any) -> gymnasium.Env:
+    if not isinstance(made, gymnasium.Env):
+        raise UserError(f"{key}: expected a Gymnasium env, but it made a {type(made).__name__}.")
+    return made
+
+
+def make_registered(id: str, **arguments: Any) -> gymnasium.Env:
+    """`gymnasium.make`, with the user's mistakes reported as such."""
+    spec = find_spec(id)
+    _check_pattern_file(spec, arguments)
+    with prints_diverted():
+        with _refusals_reported(f"env {id}", spec.entry_point):
+            creator: Any = spec.entry_point
+            if isinstance(creator, str):
+                creator = load_env_creator(creator)
+        arguments = checked_arguments(creator, arguments, spec.kwargs)
+        given = ", ".join(f"env.{key}={value!r}" for key, value in arguments.items())
+        with _refusals_reported(given or f"env {id}", creator):
+            if arguments and _package(creator) == "minigrid":
+                _try_a_level(spec, arguments)
+            return gymnasium.make(spec, **arguments)
+
+
+def _try_a_level(spec: EnvSpec, arguments: dict[str, Any]) -> None:
+    """minigrid notices most impossible arguments only when it lays out a level."""
+    with gymnasium.make(spec, **{**arguments, "render_mode": None}) as env, prints_diverted(env):
+        env.reset(seed=0)
+
+
+def _check_pattern_file(spec: EnvSpec, arguments: dict[str, Any]) -> None:
+    preset = arguments.get("wfc_config", spec.kwargs.get("wfc_config"))
+    if isinstance(preset, str) and preset in WFC_PRESETS_ALL:
+        pattern = WFC_PRESETS_ALL[preset].pattern_path
+        if not pattern.exists():
+            raise UserError(f"env: {spec.id} needs {pattern}, which the installed minigrid lacks.")
+
+
+@contextmanager
+def _refusals_reported(key: str, func: Any) -> Iterator[None]:
+    """When minigrid's or Gymnasium's own `func` fails, the cause is what it was given.
+
+    A failure in anyone else's is a bug, and keeps its traceback.
+    """
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        package = _package(func)
+        if package not in ("minigrid", "gymnasium"):
+            raise
+        cause = error.__cause__ if isinstance(error, TypeError) and error.__cause__ else error
+        reason = str(cause) or traceback.extract_tb(cause.__traceback__)[-1].line  # a bare assert
+        raise UserError(f"{key}: refused by {package}: {reason}") from error
+
+
+def _package(func: Any) -> str:
+    name = func if isinstance(func, str) else getattr(func, "__module__", "")
+    return name.partition(".")[0]
+
+
+def _is_block(value: Any) -> bool:
+    return isinstance(value, Mapping) and "func" in value

@@ -1,0 +1,65 @@
+"""Decides whether a stored config's env can be rebuilt without running code that it names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+
+from harness.envs.single import env_block, is_gymnasium_make, wrapper_blocks
+from harness.errors import UserError
+
+_MINIGRID_WRAPPERS = """
+    ActionBonus DictObservationSpaceWrapper DirectionObsWrapper FlatObsWrapper FullyObsWrapper
+    ImgObsWrapper MoveActionWrapper NoDeath OneHotPartialObsWrapper PositionBonus RGBImgObsWrapper
+    RGBImgPartialObsWrapper StochasticActionWrapper SymbolicObsWrapper ViewSizeWrapper
+"""
+# Not the Transform* wrappers, which take a function.
+_GYMNASIUM_WRAPPERS = """
+    AddRenderObservation ClipAction ClipReward DelayObservation DiscretizeAction
+    DiscretizeObservation DtypeObservation FilterObservation FlattenObservation
+    FrameStackObservation GrayscaleObservation MaxAndSkipObservation NormalizeObservation
+    NormalizeReward RepeatAction RescaleAction RescaleObservation ReshapeObservation
+    ResizeObservation StickyAction TimeAwareObservation TimeLimit
+"""
+TRUSTED_WRAPPERS = (
+    *(f"minigrid.wrappers.{name}" for name in _MINIGRID_WRAPPERS.split()),
+    *(f"gymnasium.wrappers.{name}" for name in _GYMNASIUM_WRAPPERS.split()),
+)
+
+
+def check_trusted(config: Mapping[str, Any]) -> None:
+    """Raises unless the env is a registered id in known wrappers, all with plain-data arguments.
+
+    Names are compared as text, so nothing that the config names is imported.
+    """
+    block = env_block(config)
+    if not is_gymnasium_make(block["func"]):
+        raise _needs_trust("env.func", f"{block['func']} is not gymnasium.make")
+    env_id = block.get("id")
+    if not isinstance(env_id, str) or ":" in env_id or env_id not in gymnasium.registry:
+        raise _needs_trust("env.id", f"{env_id} is not a registered id")
+    _check_arguments("env", block)
+    for index, wrapper in enumerate(wrapper_blocks(config)):
+        if wrapper["func"] not in TRUSTED_WRAPPERS:
+            raise _needs_trust(f"wrappers.{index}", f"{wrapper['func']} is not a known wrapper")
+        _check_arguments(f"wrappers.{index}", wrapper)
+
+
+def _check_arguments(where: str, block: Mapping[str, Any]) -> None:
+    for key, value in block.items():
+        if key != "func" and not _is_plain(value):
+            raise _needs_trust(f"{where}.{key}", "the value is not plain data")
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return "func" not in value and all(map(_is_plain, value.values()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, bool | int | float | str)
+
+
+def _needs_trust(key: str, reason: str) -> UserError:
+    return UserError(
+        f"{key}: {reason}. To run the code that it names, --trust (trust=True) is needed."
+    )
