@@ -74,7 +74,7 @@ class GymnasiumEnvs(BatchedEnvs):
         answers = self._slots.call(
             [(Slot.step, one) for one in iterate(self.action_space, actions)]
         )
-        steps: Any = Step(*zip(*answers, strict=True))
+        steps: Any = Step._make(zip(*answers, strict=True))  # each field: one value an env
         terminated, truncated = np.array(steps.terminated), np.array(steps.truncated)
         info = self._batch_infos(steps.info)
         if any(steps.final_info):
@@ -98,7 +98,6 @@ class GymnasiumEnvs(BatchedEnvs):
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "backend": self.backend,
             "identity": self._identity,
             "started": self._started,
             "snapshots": self._ask_all(Slot.save),
@@ -139,8 +138,8 @@ class GymnasiumEnvs(BatchedEnvs):
         return self._slots.call([(method,)] * self.num_envs)
 
     def _batch(self, observations: Sequence[Any]) -> Any:
-        space = self.single_observation_space
-        return concatenate(space, observations, create_empty_array(space, self.num_envs))
+        batch: Any = create_empty_array(self.single_observation_space, self.num_envs)
+        return concatenate(self.single_observation_space, observations, batch)
 
     def _batch_infos(self, infos: Sequence[Info]) -> Info:
         batched: Info = {}

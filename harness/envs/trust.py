@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from harness.envs.single import env_block, is_gymnasium_make, wrapper_blocks
+from harness.envs.single import env_block, wrapper_blocks
 from harness.errors import UserError
 
 _MINIGRID_WRAPPERS = """
@@ -33,7 +33,7 @@ def check_trusted(config: Mapping[str, Any]) -> None:
     Names are compared as text, so nothing that the config names is imported.
     """
     block = env_block(config)
-    if not is_gymnasium_make(block["func"]):
+    if block["func"] != "gymnasium.make":
         raise _needs_trust("env.func", f"{block['func']} is not gymnasium.make")
     env_id = block.get("id")
     if not isinstance(env_id, str) or ":" in env_id or env_id not in gymnasium.registry:
