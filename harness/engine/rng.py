@@ -1,0 +1,68 @@
+"""numpy's `Generator(PCG64)`, draw for draw, on a world's own state."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.engine.compiling import kernel
+from harness.engine.intrinsics import multiply_high
+from harness.engine.world import World
+from harness.errors import UserError
+
+NO_SPARE_BITS = -1
+
+_MULTIPLIER_HIGH = np.uint64(0x2360ED051FC65DA4)
+_MULTIPLIER_LOW = np.uint64(0x4385DF649FCCF645)
+_HALF = np.uint64(32)
+_LOW_HALF = 0xFFFFFFFF
+
+
+def seed_world(fields: NDArray[np.void], index: int, seed: int | None) -> None:
+    """Gives one world the generator that `reset(seed=seed)` gives a Gymnasium env."""
+    pcg = np.random.PCG64(seed).state["state"]
+    fields["rng"][index] = *divmod(pcg["state"], 2**64), *divmod(pcg["inc"], 2**64)
+    fields["spare_bits"][index] = NO_SPARE_BITS
+
+
+@kernel
+def _next_word(world: World) -> np.uint64:
+    rng = world.rng
+    high = multiply_high(rng[1], _MULTIPLIER_LOW)
+    high += rng[1] * _MULTIPLIER_HIGH + rng[0] * _MULTIPLIER_LOW
+    low = rng[1] * _MULTIPLIER_LOW + rng[3]
+    high += rng[2] + np.uint64(low < rng[3])
+    rng[0], rng[1] = high, low
+    folded, turn = high ^ low, high >> np.uint64(58)
+    return folded >> turn | folded << (-turn & np.uint64(63))
+
+
+@kernel
+def _next_half_word(world: World) -> int:
+    bits = world.spare_bits
+    if bits != NO_SPARE_BITS:
+        world.spare_bits = NO_SPARE_BITS
+        return bits
+    word = _next_word(world)
+    world.spare_bits = word >> _HALF
+    return np.int64(word) & _LOW_HALF  # type: ignore[return-value]
+
+
+@kernel
+def random_int(world: World, low: int, high: int) -> int:
+    """`integers(low, high)`, by Lemire's rejection, for ranges up to 2**31."""
+    count = high - low
+    if count <= 0:
+        raise UserError("The level cannot be built: its grid or one of its rooms is too small.")
+    if count == 1:
+        return low
+    while True:
+        scaled = _next_half_word(world) * count
+        remainder = scaled & _LOW_HALF
+        if remainder >= count or remainder >= (1 << 32) % count:
+            return low + (scaled >> 32)
+
+
+@kernel
+def random_int_except(world: World, count: int, excluded: int) -> int:
+    """A random element of `range(count)` with `excluded` taken out."""
+    drawn = random_int(world, 0, count - 1)
+    return drawn + (drawn >= excluded)

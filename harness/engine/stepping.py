@@ -1,0 +1,123 @@
+"""The kernels that Python calls. Each works on the envs from `start` to `stop`.
+
+They reach a family through the addresses of its hooks, so all families share one compiled copy.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.engine import cells
+from harness.engine.compiling import kernel
+from harness.engine.intrinsics import call_address
+from harness.engine.placing import NOWHERE
+from harness.engine.rules import DONE, act
+from harness.engine.view import draw_view
+from harness.engine.vocabulary import MISSION_LENGTH
+from harness.engine.world import MEMORY_LENGTH, World, cell_index, world_at
+
+NO_HOOK = 0
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+
+
+@kernel
+def are_actions(actions: Integers) -> bool:
+    valid = True
+    for env in range(len(actions)):
+        valid &= 0 <= actions[env] <= DONE
+    return valid
+
+
+@kernel
+def reset_range(
+    rows: Bytes, start: int, stop: int, generate: int, selected: Flags, images: Bytes
+) -> None:
+    """Starts a new episode in the selected envs, and draws every env's view."""
+    for env in range(start, stop):
+        world = world_at(rows, env)
+        if selected[env]:
+            _begin_episode(world, generate)
+        draw_view(world, images[env])
+
+
+@kernel
+def step_range(
+    rows: Bytes,
+    start: int,
+    stop: int,
+    hooks: tuple[int, int, int],
+    time_limit: int,
+    actions: Integers,
+    missions: Bytes,
+    images: Bytes,
+    directions: Integers,
+    final_images: Bytes,
+    final_directions: Integers,
+    rewards: NDArray[np.float64],
+    flags: Flags,
+) -> bool:
+    """Steps with same-step autoreset. True if some env's mission now differs from `missions`.
+
+    The rows of `flags` are: terminated, truncated, either of them, and success.
+    """
+    generate, before_step, after_step = hooks
+    mission_changed = False
+    for env in range(start, stop):
+        world = world_at(rows, env)
+        world.action, world.reward, world.terminated = actions[env], 0.0, False
+        if before_step != NO_HOOK:
+            call_address(before_step, world)
+        act(world)
+        if after_step != NO_HOOK:
+            call_address(after_step, world)
+        truncated = world.steps >= world.max_steps or world.steps >= time_limit
+        ended = world.terminated or truncated
+        rewards[env] = world.reward
+        flags[0, env], flags[1, env], flags[2, env] = world.terminated, truncated, ended
+        flags[3, env] = world.terminated and world.reward > 0
+        if ended:
+            draw_view(world, final_images[env])
+            final_directions[env] = world.direction
+            _begin_episode(world, generate)
+            for position in range(MISSION_LENGTH):
+                mission_changed |= world.mission[position] != missions[env, position]
+        draw_view(world, images[env])
+        directions[env] = world.direction
+    return mission_changed
+
+
+@kernel
+def _begin_episode(world: World, generate: int) -> None:
+    for y in range(world.height):
+        row = cell_index(world, 0, y)
+        for x in range(world.width):
+            world.cells[np.uintp(row + x)] = cells.EMPTY
+    for position in range(MEMORY_LENGTH):
+        world.memory[position] = 0
+    world.x = world.y = NOWHERE
+    world.carrying = cells.EMPTY
+    world.steps = 0
+    call_address(generate, world)
+    world.locked_doors = _count_locked_doors(world)
+
+
+@kernel
+def _count_locked_doors(world: World) -> int:
+    count = 0
+    for y in range(world.height):
+        row = cell_index(world, 0, y)
+        for x in range(world.width):
+            count += cells.state_of(world.cells[np.uintp(row + x)]) == cells.LOCKED
+    return count
+
+
+@kernel
+def progress_range(rows: Bytes, start: int, stop: int, progress: NDArray[np.int32]) -> None:
+    """Writes x, y, the carried object's code and the number of locked doors."""
+    for env in range(start, stop):
+        world = world_at(rows, env)
+        progress[env, 0], progress[env, 1] = world.x, world.y
+        progress[env, 2] = 8 * cells.kind_of(world.carrying) + cells.colour_of(world.carrying)
+        progress[env, 3] = world.locked_doors

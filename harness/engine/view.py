@@ -1,0 +1,72 @@
+"""The agent's partial view, encoded as minigrid encodes it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.engine import cells
+from harness.engine.compiling import kernel
+from harness.engine.world import DX, DY, World, cell_index
+
+MAX_VIEW_SIZE = 31
+
+
+def _looks() -> NDArray[np.uint32]:
+    """For each appearance, from the lowest byte: its three channels, and 1 if it is transparent."""
+    kind, colour, state, _ = cells.unpack(np.arange(cells.APPEARANCE + 1))[:, 0].T.astype(np.uint32)
+    opaque = (kind == cells.WALL) | ((kind == cells.DOOR) & (state != cells.OPEN))
+    return kind | colour << 8 | state << 16 | (~opaque).astype(np.uint32) << 24
+
+
+_LOOKS = _looks()
+
+
+@kernel
+def draw_view(world: World, image: NDArray[np.uint8]) -> None:
+    """Writes the visible cells into `image`, a contiguous (V, V, 3) array of zeros.
+
+    Light spreads row by row from the agent's own. A row's cells are the bits of an integer.
+    """
+    size, stride = world.view_size, world.stride
+    dx, dy = DX[world.direction], DY[world.direction]
+    forward, rightward = dx + dy * stride, dx * stride - dy
+    leftmost = cell_index(world, world.x, world.y) - size // 2 * rightward
+    whole_row = (1 << size) - 1
+    entering = 1 << size // 2
+    for row in range(size - 1, -1, -1):
+        visible = whole_row
+        if not world.see_through_walls:
+            clear = 0
+            for column in range(size):
+                clear |= _look_at(world, leftmost + column * rightward) >> 24 << column
+            lit = _spread(entering & clear, clear)
+            if lit == 0 and entering == 0:
+                break
+            visible, entering = entering, (lit | lit << 1 | lit >> 1) & whole_row
+            visible |= entering
+        for column in range(size):
+            look = _look_at(world, leftmost + column * rightward) * (visible >> column & 1)
+            _write(image, column * size + row, look)
+        leftmost += forward
+    _write(image, size // 2 * size + size - 1, _LOOKS[world.carrying & cells.APPEARANCE])
+
+
+@kernel
+def _spread(lit: int, clear: int) -> int:
+    """All bits of `clear` that are joined to a bit of `lit`."""
+    while True:
+        wider = (lit | lit << 1 | lit >> 1) & clear
+        if wider == lit:
+            return lit
+        lit = wider
+
+
+@kernel
+def _look_at(world: World, index: int) -> int:
+    # An unsigned index spares numba's handling of negative ones.
+    return int(_LOOKS[world.cells[np.uintp(index)] & cells.APPEARANCE])
+
+
+@kernel
+def _write(image: NDArray[np.uint8], position: int, look: int) -> None:
+    for channel in range(3):
+        image.flat[np.uintp(3 * position + channel)] = look >> 8 * channel

@@ -1,0 +1,101 @@
+"""A quick comparison of the engine with the installed minigrid, in case a release changes a rule."""
+
+from collections.abc import Iterator
+from copy import copy, deepcopy
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import gymnasium
+import numpy as np
+from minigrid.core.world_object import Ball, Box, Door, Floor, Goal, Key, Lava, Wall
+from minigrid.minigrid_env import MiniGridEnv
+
+from harness.engine.batch import Batch, Observation, Step
+from harness.engine.blueprint import Blueprint, read_blueprint
+from harness.engine.family import Family
+from harness.engine.importing import import_level
+from harness.engine.rules import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from harness.errors import UserError
+
+_LEVELS = 4
+_STEPS_PER_LEVEL = 16
+_ALL = np.ones(1, bool)
+
+Comparison = tuple[str, Any, Any]
+"""What is compared, the engine's value and minigrid's."""
+
+
+def first_difference(env: gymnasium.Env) -> str | None:
+    """What first differs between the engine and `env`, which is left as it is; None if nothing."""
+    blueprint = read_blueprint(env.unwrapped)
+    reference = deepcopy(env.unwrapped)
+    for comparisons in (_episodes, _interactions):
+        try:
+            for subject, ours, theirs in comparisons(blueprint, reference):
+                if not np.array_equal(ours, theirs):
+                    return subject
+        except UserError:
+            raise
+        except Exception as error:
+            return f"comparing them raised {error!r}"
+    return None
+
+
+def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
+    """Short episodes of random play. The engine goes first: it cannot hang on a crowded level."""
+    batch, chance = Batch(blueprint, 1), np.random.default_rng(0)
+    expected = Batch(blueprint, 1).worlds
+    for level in range(_LEVELS):
+        seed = None if level else 0
+        ours, (theirs, _) = batch.reset([seed], _ALL), env.reset(seed=seed)
+        import_level(expected, 0, env)
+        yield "a level's layout", batch.worlds.grids, expected.grids
+        yield "the mission", batch.missions()[0], theirs["mission"]
+        yield from _observations("at the start", ours, theirs)
+        # Skipping ahead makes the last of these steps meet the limit.
+        env.step_count = max(env.max_steps - _STEPS_PER_LEVEL, 0)
+        batch.worlds.fields["steps"] = env.step_count
+        for action in chance.choice([FORWARD, FORWARD, *range(DONE + 1)], _STEPS_PER_LEVEL):
+            step = batch.step([action])
+            yield from _outcomes(f"after action {action}", step, env.step(action))
+            if step.ended[0]:
+                yield from _observations("after a reset", step.observation, env.reset()[0])
+                break
+
+
+def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
+    """The rules that random play rarely meets: each action on each object, held or not."""
+    batch = Batch(replace(blueprint, family=Family(blueprint.family.generate)), 1)
+    batch.reset([0], _ALL)
+    env.reset(seed=0)
+    start, direction = copy(env.agent_pos), env.agent_dir
+    doors = Door("red", is_open=True), Door("red"), Door("red", is_locked=True)
+    others = Wall(), Floor(), Goal(), Lava(), Key("blue"), Ball(), Box("green", Key("grey"))
+    cases = [
+        *product((None, *doors, *others), (None, Key("red")), (FORWARD, PICKUP, DROP, TOGGLE)),
+        *product(doors[2:], (Key("blue"), Ball("red")), (LEFT, RIGHT, TOGGLE, DONE)),
+    ]
+    for front, held, action in cases:
+        env.agent_pos, env.agent_dir, env.step_count = start, direction, 0
+        env.carrying = copy(held)
+        env.grid.set(*env.front_pos, copy(front))
+        import_level(batch.worlds, 0, env)
+        facing = "an empty cell" if front is None else f"a {front.type}"
+        step = batch.step([action])
+        yield from _outcomes(f"after action {action} at {facing}", step, MiniGridEnv.step(env, action))
+
+
+def _outcomes(when: str, ours: Step, theirs: tuple[Any, ...]) -> Iterator[Comparison]:
+    observation, reward, terminated, truncated, info = theirs
+    yield f"the reward {when}", ours.reward[0], reward
+    yield f"termination {when}", ours.terminated[0], terminated
+    yield f"truncation {when}", ours.truncated[0], truncated
+    yield f"the info {when}", [], list(info)
+    yield from _observations(when, ours.final if ours.ended[0] else ours.observation, observation)
+
+
+def _observations(when: str, ours: Observation, theirs: dict[str, Any]) -> Iterator[Comparison]:
+    yield f"the observation's parts {when}", sorted(ours), sorted(theirs)
+    for part in ("image", "direction"):
+        yield f"the {part} {when}", ours[part][0], theirs[part]
