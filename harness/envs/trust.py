@@ -1,6 +1,6 @@
 """Decides whether a stored config's env can be rebuilt without running code that it names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import gymnasium
@@ -40,9 +40,15 @@ def check_trusted(config: Mapping[str, Any]) -> None:
         raise _needs_trust("env.id", f"{env_id} is not a registered id")
     _check_arguments("env", block)
     for index, wrapper in enumerate(wrapper_blocks(config)):
-        if wrapper["func"] not in TRUSTED_WRAPPERS:
-            raise _needs_trust(f"wrappers.{index}", f"{wrapper['func']} is not a known wrapper")
-        _check_arguments(f"wrappers.{index}", wrapper)
+        check_own_block(f"wrappers.{index}", wrapper, TRUSTED_WRAPPERS)
+
+
+def check_own_block(where: str, block: Any, known: Collection[str]) -> None:
+    """Raises unless `block` calls one of the `known` names, with plain-data arguments."""
+    func = block.get("func") if isinstance(block, Mapping) else None
+    if func not in known:
+        raise _needs_trust(where, f"{func} is not known to be safe")
+    _check_arguments(where, block)
 
 
 def _check_arguments(where: str, block: Mapping[str, Any]) -> None:

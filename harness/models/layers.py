@@ -1,0 +1,109 @@
+"""Building blocks for networks, and their initialisation."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Layer = TypeVar("Layer", bound=nn.Module)
+
+
+def conv_output_size(size: int, kernel: int, padding: int = 0, stride: int = 1) -> int:
+    """The length of a convolution's output along one axis."""
+    return (size + 2 * padding - kernel) // stride + 1
+
+
+def init(
+    module: Layer, weight_init: Callable[..., Any], bias_init: Callable[..., Any], gain: float = 1
+) -> Layer:
+    """Initialises a layer's weight, and its bias if it has one, and returns the layer."""
+    layer: Any = module
+    weight_init(layer.weight.data, gain=gain)
+    if getattr(layer, "bias", None) is not None:
+        bias_init(layer.bias.data)
+    return module
+
+
+@torch.no_grad()
+def init_normc_(weight: Tensor, gain: float = 1) -> Tensor:
+    """Gaussian weights, with those of each output unit (a whole filter) scaled to norm `gain`."""
+    norms = weight.normal_().reshape(len(weight), -1).norm(dim=1)
+    return weight.mul_((gain / norms).view(-1, *[1] * (weight.dim() - 1)))
+
+
+class AddBias(nn.Module):
+    """A bias as a module of its own, for (N, C) and (N, C, H, W) input."""
+
+    def __init__(self, bias: Tensor) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(bias.detach().flatten().clone())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.bias.view(-1, *[1] * (x.dim() - 2))
+
+
+class Dense(nn.Module):
+    """A linear layer and its `AddBias`. They run as one op unless a hook watches either."""
+
+    def __init__(self, inputs: int, outputs: int, gain: float = 1) -> None:
+        super().__init__()
+        self.linear = init(nn.Linear(inputs, outputs, bias=False), init_normc_, nn.init.zeros_, gain)
+        self.shift = AddBias(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        linear, shift = self.linear, self.shift
+        if _watched(linear, shift):
+            return shift(linear(x))
+        return functional.linear(x, linear.weight, shift.bias)
+
+
+class Convolution(nn.Module):
+    """A convolution and its `AddBias`, padded so that its windows cover all of the input."""
+
+    patches: Tensor | None
+    _LARGEST_GATHER = 1024
+
+    def __init__(
+        self, input_shape: tuple[int, ...], channels: int, kernel: int, stride: int, gain: float = 1
+    ) -> None:
+        super().__init__()
+        depth, *sides = input_shape
+        pads = [(max(kernel - side, (kernel - side) % stride) + 1) // 2 for side in sides]
+        width, height = (
+            conv_output_size(side, kernel, pad, stride)
+            for side, pad in zip(sides, pads, strict=True)
+        )
+        self.output_shape = (channels, width, height)
+        conv = nn.Conv2d(depth, channels, kernel, stride, (pads[0], pads[1]), bias=False)
+        self.conv = init(conv, init_normc_, nn.init.zeros_, gain)
+        self.shift = AddBias(torch.zeros(channels))
+
+        # On a small view, gathering the windows for one matrix product beats torch's convolution.
+        patches = None
+        if not any(pads) and depth * kernel**2 * width * height <= self._LARGEST_GATHER:
+            places = torch.arange(depth * sides[0] * sides[1]).view(*sides, depth)
+            patches = places.unfold(0, kernel, stride).unfold(1, kernel, stride).flatten()
+        self.register_buffer("patches", patches, persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        conv, shift, patches = self.conv, self.shift, self.patches
+        if _watched(conv, shift):
+            return shift(conv(x))
+        if patches is None or x.requires_grad:
+            return functional.conv2d(x, conv.weight, shift.bias, conv.stride, conv.padding)
+        channels, width, height = self.output_shape
+        filters = conv.weight.flatten(1)
+        windows = flatten_cells(x).index_select(1, patches).view(-1, filters.shape[1])
+        cells = functional.linear(windows, filters, shift.bias)
+        return cells.view(-1, width, height, channels).permute(0, 3, 1, 2)
+
+
+def flatten_cells(x: Tensor) -> Tensor:
+    """(N, C, W, H) as (N, W * H * C), which is how such tensors lie in memory here."""
+    return x.permute(0, 2, 3, 1).flatten(1)
+
+
+def _watched(layer: nn.Module, shift: nn.Module) -> bool:
+    return bool(layer._forward_hooks or layer._forward_pre_hooks or shift._forward_hooks)

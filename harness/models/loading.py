@@ -1,0 +1,62 @@
+"""Builds a policy from its config block, and opens a stored one."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, overload
+
+import torch
+from gymnasium import spaces
+
+from harness.config.objects import get_obj
+from harness.config.schema import check_block
+from harness.envs.trust import check_own_block
+from harness.errors import UserError
+from harness.models.devices import find_device
+from harness.models.policy import Policy
+from harness.runs.run import Run
+
+POLICY_SUPPLIES = ("observation_space", "action_space")
+_OWN_NETWORKS = ("harness.ConvPolicy",)
+
+
+def build_policy(
+    block: Mapping[str, Any], observation_space: spaces.Space, action_space: spaces.Space
+) -> Policy:
+    policy = get_obj(block, observation_space=observation_space, action_space=action_space)
+    if not isinstance(policy, Policy):
+        raise UserError(f"policy: expected a harness.Policy, but got a {type(policy).__name__}.")
+    policy.check_fits(observation_space, action_space)
+    return policy
+
+
+@overload
+def load_net(path: None, eval_mode: bool = ..., device: str = ..., trust: bool = ...) -> None: ...
+@overload
+def load_net(
+    path: str | PathLike[str], eval_mode: bool = ..., device: str = ..., trust: bool = ...
+) -> Policy: ...
+def load_net(
+    path: str | PathLike[str] | None,
+    eval_mode: bool = False,
+    device: str = "auto",
+    trust: bool = False,
+) -> Policy | None:
+    """The network of a run folder with its newest weights, or with those of a `.pth` file in it.
+
+    Only with `trust` does it build a class that is not ours, which runs code that the run names.
+    """
+    if path is None:
+        return None
+    run, weights = Run.of_policy(path)
+    block = run.read_config(trust).get("policy")
+    if not trust:
+        check_own_block("policy", block, _OWN_NETWORKS)
+    block = check_block(block, "policy", POLICY_SUPPLIES)
+    with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
+        net = build_policy(block, *run.read_spaces())
+    net.weight_files = run.weights
+    if weights is None:
+        net.load_last_checkpoint()
+    else:
+        run.weights.load(net, weights)
+    return net.to(find_device(device)).train(not eval_mode)

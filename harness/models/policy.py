@@ -1,0 +1,114 @@
+"""What every policy network has in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from harness.engine.vocabulary import tokenize
+from harness.errors import UserError
+from harness.models.distributions import Categorical, distribution_for
+from harness.models.inputs import Parts, part_spaces, part_tensor, select_parts
+from harness.runs.weights import WeightFiles
+
+
+class Policy(nn.Module):
+    """The base of policies. Without spaces, it is sized for MiniGrid's usual view and actions.
+
+    `forward` takes one batched tensor for each part that `reads` names. It returns the outputs
+    (N, `num_outputs`), which are logits for discrete actions, and the values (N,).
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space | None = None,
+        action_space: spaces.Space | None = None,
+        actions: Literal["auto"] | int | Sequence[int] = "auto",
+    ) -> None:
+        super().__init__()
+        if observation_space is None:
+            observation_space = spaces.Box(0, 255, (7, 7, 3), np.uint8)
+        self.observation_space = observation_space
+        self.action_space = spaces.Discrete(7) if action_space is None else action_space
+        self.part_spaces = part_spaces(observation_space)
+        self.reads = ("image",) if "image" in self.part_spaces else tuple(self.part_spaces)
+        self.distribution = distribution_for(self.action_space, actions)
+        self.num_outputs = self.distribution.num_outputs
+        self.weight_files: WeightFiles | None = None
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def tensors(self, parts: Parts) -> list[Tensor]:
+        """The arguments of `forward` for a batch of observations."""
+        device = self.device
+        return [
+            part_tensor(name, parts[name], self.part_spaces[name], device) for name in self.reads
+        ]
+
+    @torch.no_grad()
+    def predict(self, obs: Any, state: Any = None, deterministic: bool = False) -> tuple[Any, Any]:
+        """One env action for one observation, and the state to pass with the episode's next.
+
+        Sampling draws on torch's global generator.
+        """
+        outputs, _ = self(*self.tensors(self._batch_of_one(obs)))
+        outputs, distribution = outputs.cpu().numpy(), self.distribution
+        if deterministic:
+            actions = distribution.mode(outputs)
+        else:
+            uniforms = torch.rand(1, distribution.noise_size, dtype=torch.float64)
+            actions = distribution.sample(outputs, uniforms.numpy())
+        action = distribution.for_env(actions)[0]
+        return int(action) if isinstance(distribution, Categorical) else action, state
+
+    def check_fits(self, observation_space: spaces.Space, action_space: spaces.Space) -> None:
+        """Raises unless the policy can read these observations and choose among these actions."""
+        offered = part_spaces(observation_space)
+        self._check_shapes({name: space.shape for name, space in offered.items()})
+        for name in self.reads:
+            if isinstance(offered[name], spaces.Discrete) and offered[name] != self.part_spaces[name]:
+                raise UserError(
+                    f"The policy reads {self.part_spaces[name]}, but the env gives {offered[name]}."
+                )
+        if not self.distribution.fits(action_space):
+            raise UserError(
+                f"The policy's actions, from {self.action_space}, do not fit the env's, "
+                f"{action_space}."
+            )
+
+    def load_checkpoint(self, n: int) -> None:
+        """Takes the weights that its run saved after `n` frames."""
+        self._files().load(self, self._files().path(n))
+
+    def load_last_checkpoint(self) -> None:
+        """Takes its run's newest weights that are whole."""
+        self._files().load_newest(self)
+
+    def _files(self) -> WeightFiles:
+        if self.weight_files is None:
+            raise UserError("This policy belongs to no run. Open one with harness.load_net.")
+        return self.weight_files
+
+    def _batch_of_one(self, obs: Any) -> Parts:
+        given = obs if isinstance(obs, Mapping) else select_parts(obs, self.reads[:1])
+        parts = {
+            name: tokenize(part) if isinstance(part, str) else np.asarray(part)
+            for name, part in given.items()
+            if name in self.reads
+        }
+        self._check_shapes({name: part.shape for name, part in parts.items()})
+        return {name: part[None] for name, part in parts.items()}
+
+    def _check_shapes(self, shapes: Mapping[str, Any]) -> None:
+        for name in self.reads:
+            wanted = self.part_spaces[name].shape
+            if shapes.get(name) != wanted:
+                raise UserError(
+                    f"The policy reads an observation whose {name} has shape {wanted}, "
+                    f"but the env gives {shapes.get(name, 'none')}."
+                )

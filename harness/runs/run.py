@@ -1,0 +1,158 @@
+"""A run's folder: its files, its format and its lock."""
+
+import itertools
+import json
+import pickle
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from gymnasium import spaces
+
+from harness.config.reader import read_config
+from harness.errors import UserError, command_line
+from harness.runs.files import NumberedFiles, write_atomically
+from harness.runs.folders import policies_dir
+from harness.runs.spaces import build_space, describe_space
+from harness.runs.weights import WeightFiles
+
+FORMAT_VERSION = 1
+_PACKAGES = ("minigrid-harness", "torch", "numpy", "numba", "gymnasium", "minigrid")
+
+
+class Run:
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        self.manifest = self.folder / "run.json"
+        self.config = self.folder / "config.yaml"
+        self.pickled_config = self.folder / "config.pkl"
+        self.net = self.folder / "net.pkl"
+        self.metrics = self.folder / "metrics.jsonl"
+        self.best_weights = self.folder / "best_net.pth"
+        self.weights = WeightFiles(self.folder.absolute())
+        self.resume_states = NumberedFiles(self.folder, "resume", ".pt")
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str]) -> "Run":
+        """A run that exists, in a format that this version reads."""
+        run = cls(folder)
+        if not run.folder.is_dir():
+            raise UserError(f"There is no run folder {run.folder}.")
+        if not run.exists():
+            raise UserError(f"{run.folder} holds no run: it needs run.json and config.yaml.")
+        stored = run.read_manifest()["format_version"]
+        if stored != FORMAT_VERSION:
+            raise UserError(
+                f"{run.folder} has format version {stored}, but this harness reads "
+                f"{FORMAT_VERSION}. Upgrade minigrid-harness."
+            )
+        return run
+
+    @classmethod
+    def of_policy(cls, policy: str | PathLike[str]) -> tuple["Run", Path | None]:
+        """The run of a folder or of a weights file, and that file."""
+        path = Path(policy).expanduser()
+        if path.is_dir():
+            return cls.open(path), None
+        if not path.exists():
+            raise UserError(f"There is no run folder or weights file {path}.")
+        if path.suffix != ".pth":
+            raise UserError(f"{path} is neither a run folder nor a policy_net-N.pth file.")
+        return cls.open(path.parent), path
+
+    @classmethod
+    def claim_name(cls, name: str) -> "Run":
+        """A new folder under `policies_dir()`: `name`, or else `name-2`, `name-3` and so on."""
+        name = re.sub(r'[<>:"/\\|?*]', "-", name)
+        _make_folder(policies_dir())
+        for attempt in itertools.count(1):
+            folder = policies_dir() / (name if attempt == 1 else f"{name}-{attempt}")
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            break
+        return cls(folder)
+
+    def exists(self) -> bool:
+        return self.manifest.exists() and self.config.exists()
+
+    def check_unused(self) -> None:
+        """Raises if starting a run here would overwrite anything."""
+        if self.exists():
+            resume = command_line("train", "--resume", self.folder)
+            raise UserError(f"{self.folder} already holds a run. To continue it: {resume}")
+        if self.folder.is_dir():
+            taken = [self.config, self.net, self.metrics, self.best_weights, self.pickled_config]
+            taken += map(self.weights.path, self.weights.numbers())
+            for path in filter(Path.exists, taken):
+                raise UserError(f"A run in {self.folder} would overwrite {path.name}.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        _make_folder(self.folder)
+        lock = FileLock(self.folder / ".lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UserError(f"Another process is using the run {self.folder}.") from None
+        except OSError as error:
+            raise UserError(f"Cannot write to {self.folder}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_manifest(self, observation_space: spaces.Space, action_space: spaces.Space) -> None:
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "versions": installed_versions(),
+            "observation_space": describe_space(observation_space),
+            "action_space": describe_space(action_space),
+        }
+        write_atomically(self.manifest, json.dumps(manifest, indent=2).encode())
+
+    def read_manifest(self) -> dict[str, Any]:
+        with self._damage_reported():
+            manifest = json.loads(self.manifest.read_bytes())
+            return {**manifest, "format_version": manifest["format_version"]}
+
+    def read_spaces(self) -> tuple[spaces.Space, spaces.Space]:
+        """The observation space and the action space that the network was built for."""
+        manifest = self.read_manifest()
+        with self._damage_reported():
+            return build_space(manifest["observation_space"]), build_space(manifest["action_space"])
+
+    def read_config(self, trust: bool) -> dict[str, Any]:
+        """With `trust`, callables and objects that YAML cannot name come from the pickled copy."""
+        config = read_config(self.config)
+        if trust and self.pickled_config.exists():
+            config |= pickle.loads(self.pickled_config.read_bytes())
+        return config
+
+    @contextmanager
+    def _damage_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, KeyError, AttributeError, AssertionError) as error:
+            raise UserError(f"{self.manifest} is damaged: {error!r}.") from None
+
+
+def installed_versions() -> dict[str, str]:
+    """All that a bit-for-bit resume depends on, besides the config."""
+    cpu = f"{platform.machine()} {torch.backends.cpu.get_cpu_capability()}"
+    return {**{name: version(name) for name in _PACKAGES}, "cpu": cpu}
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot make the folder {folder}: {error.strerror}.") from None
