@@ -83,7 +83,9 @@ def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
         import_level(batch.worlds, 0, env)
         facing = "an empty cell" if front is None else f"a {front.type}"
         step = batch.step([action])
-        yield from _outcomes(f"after action {action} at {facing}", step, MiniGridEnv.step(env, action))
+        yield from _outcomes(
+            f"after action {action} at {facing}", step, MiniGridEnv.step(env, action)
+        )
 
 
 def _outcomes(when: str, ours: Step, theirs: tuple[Any, ...]) -> Iterator[Comparison]:

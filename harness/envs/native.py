@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from minigrid.core import grid, world_object
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from harness.engine.batch import Batch
 from harness.engine.blueprint import NO_TIME_LIMIT, read_blueprint
 from harness.engine.family import NotNative, whole_number
+from harness.engine.rules import DONE
 from harness.envs.base import BatchedEnvs
 from harness.envs.spaces import Seed, batchable_space, env_seeds, reset_mask
 
@@ -33,6 +35,8 @@ class NativeEnvs(BatchedEnvs):
         _refuse_patched_classes(type(env.unwrapped))
         if env.unwrapped.render_mode == "human":
             raise NotNative("render_mode='human' draws every step")
+        if env.action_space not in [Discrete(count) for count in range(1, DONE + 2)]:
+            raise NotNative(f"its actions are {env.action_space}, not minigrid's")
         self.num_envs = num_envs
         self.single_observation_space = batchable_space(env.observation_space)
         self.single_action_space = env.action_space
@@ -42,7 +46,8 @@ class NativeEnvs(BatchedEnvs):
         self._batch = Batch(blueprint, num_envs, time_limit)
         self._identity = (
             f"{num_envs} x {blueprint.name}{list(blueprint.settings)}, "
-            f"{blueprint.width} x {blueprint.height}, view {blueprint.view_size}"
+            f"{blueprint.width} x {blueprint.height}, view {blueprint.view_size}, "
+            f"{blueprint.max_steps} steps"
         )
 
     def reset(self, *, seed: Seed = None, options: Info | None = None) -> tuple[Any, Info]:

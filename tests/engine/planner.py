@@ -1,0 +1,151 @@
+"""Plays any minigrid level with purpose, so that a comparison meets keys, doors and rewards."""
+
+import heapq
+import random
+
+from minigrid.core.actions import Actions
+
+STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
+MOVABLE = ("key", "ball", "box")
+PATIENCE = 150
+
+
+class Planner:
+    """Heads for the goal. Without one, it runs errands to the level's objects, in random order.
+
+    It plans afresh at every step, so a random action, taken with probability `noise`, does no harm.
+    """
+
+    def __init__(self, env, seed, noise=0.1):
+        self.env = env.unwrapped
+        self.chance = random.Random(seed)
+        self.noise = noise
+        self.has_hands = self.env.action_space.n > Actions.pickup
+        self.errand, self.patience = None, 0
+
+    def __call__(self):
+        action = None if self.chance.random() < self.noise else self._planned()
+        return self.chance.randrange(len(Actions)) if action is None else int(action)
+
+    def _planned(self):
+        self.things = {
+            (index % self.env.width, index // self.env.width): thing
+            for index, thing in enumerate(self.env.grid.grid)
+            if thing is not None and thing.type not in ("wall", "floor", "lava")
+        }
+        self.patience -= 1
+        if self.env.step_count == 0 or self.patience < 0 or self.errand[0] not in self.things:
+            if not self.things:
+                self.patience = 0
+                return None
+            self.errand, self.patience = self._new_errand(), PATIENCE
+        action = self._pursue(*self.errand, shut=())
+        if action is None or (action == self.errand[1] and self._front() == self.errand[0]):
+            self.patience = 0
+        return action
+
+    def _new_errand(self):
+        """A position, and the action to take when facing it; drop means "put what I hold beside"."""
+        if goals := self._where("goal"):
+            return self.chance.choice(goals), Actions.forward
+        target = self.chance.choice(list(self.things))
+        if self.things[target].type == "door":
+            return target, self.chance.choice([Actions.toggle, Actions.done])
+        if self.env.carrying and self.chance.random() < 0.5:
+            return target, Actions.drop
+        return target, self.chance.choice([Actions.pickup] * 3 + [Actions.toggle, Actions.done])
+
+    def _pursue(self, target, action, shut):
+        """The next action on the way to `target`, through none of the doors in `shut`."""
+        if action == Actions.drop:
+            self.patience *= self.env.carrying is not None
+            spots = self._free_beside(target)
+            if not spots:
+                return None
+            target = spots[0]
+        route = self._route(target, shut)
+        if route is None:
+            return None
+        for place in route:
+            thing = self.things.get(place)
+            if thing is None or thing.can_overlap() or (place == target and thing.type != "door"):
+                continue
+            if thing.type in MOVABLE:
+                target, action = place, Actions.pickup
+                break
+            if thing.is_locked and not self._holds_key(thing.color):
+                return self._fetch_key(thing.color, (*shut, place))
+            if place != target:
+                target, action = place, Actions.toggle
+                break
+        if route[0] != target:
+            return self._facing(route[0], Actions.forward)
+        if action == Actions.pickup and self.env.carrying:
+            spots = self._free_beside(tuple(self.env.agent_pos))
+            return self._facing(spots[0], Actions.drop) if spots else None
+        return self._facing(target, action)
+
+    def _fetch_key(self, colour, shut):
+        keys = [(at, Actions.pickup) for at in self._where("key", colour)]
+        boxes = [(at, Actions.toggle) for at in self._where("box") if self._hides_key(at, colour)]
+        plans = (self._pursue(*errand, shut) for errand in keys + boxes)
+        return next((action for action in plans if action is not None), None)
+
+    def _route(self, target, shut):
+        """The cheapest cells from the agent's neighbour to `target`, or None."""
+        start = tuple(map(int, self.env.agent_pos))
+        frontier, seen = [(0, start, ())], {start}
+        while frontier:
+            cost, place, route = heapq.heappop(frontier)
+            for neighbour in self._beside(place):
+                if neighbour == target:
+                    return (*route, neighbour)
+                if neighbour not in seen and neighbour not in shut:
+                    seen.add(neighbour)
+                    if toll := self._toll(self.env.grid.get(*neighbour)):
+                        heapq.heappush(frontier, (cost + toll, neighbour, (*route, neighbour)))
+        return None
+
+    def _toll(self, thing):
+        """What it costs to get through a cell; None if that is impossible or ends the episode."""
+        if thing is None or thing.type == "floor":
+            return 1
+        if thing.type == "door":
+            return 50 if thing.is_locked else 1
+        return 10 if thing.type in MOVABLE and self.has_hands else None
+
+    def _facing(self, neighbour, action):
+        x, y = self.env.agent_pos
+        turns = (STEPS.index((neighbour[0] - x, neighbour[1] - y)) - self.env.agent_dir) % 4
+        return (action, Actions.right, Actions.right, Actions.left)[turns]
+
+    def _free_beside(self, place):
+        """Empty neighbours; last those where an object would block a door."""
+        doors = set(self._where("door"))
+        free = [at for at in self._beside(place) if self.env.grid.get(*at) is None]
+        free = [at for at in free if at != tuple(self.env.agent_pos)]
+        return sorted(free, key=lambda at: not doors.isdisjoint(self._beside(at)))
+
+    def _beside(self, place):
+        around = [(place[0] + dx, place[1] + dy) for dx, dy in STEPS]
+        return [(x, y) for x, y in around if 0 <= x < self.env.width and 0 <= y < self.env.height]
+
+    def _where(self, kind, colour=None):
+        return [
+            place
+            for place, thing in self.things.items()
+            if thing.type == kind and colour in (None, thing.color)
+        ]
+
+    def _front(self):
+        return tuple(self.env.front_pos)
+
+    def _holds_key(self, colour):
+        return _is_key(self.env.carrying, colour)
+
+    def _hides_key(self, place, colour):
+        return _is_key(self.things[place].contains, colour)
+
+
+def _is_key(thing, colour):
+    return thing is not None and (thing.type, thing.color) == ("key", colour)
