@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from harness.config.objects import find_callable
 from harness.config.signatures import parameters_of
-from harness.config.types import Block, is_block
+from harness.config.types import Block, is_block, is_plain
 from harness.errors import UserError, suggestion
 
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False)
@@ -86,7 +86,7 @@ def check_arguments(
             checked[name] = _check(values[name], parameter.annotation, key)
         elif parameter.default is Parameter.empty:
             raise UserError(f"{key} is required.")
-        elif _is_plain(parameter.default):
+        elif is_plain(parameter.default):
             # A default that breaks its annotation (`x: int = None`) could not be read back.
             with suppress(_Mismatch):
                 checked[name] = _check(parameter.default, parameter.annotation, key)
@@ -167,14 +167,6 @@ def _validate(value: Any, annotation: Any, where: str) -> Any:
     if expected == fault["msg"]:
         expected = f"valid ({expected})"
     raise _Mismatch(where, value, _PLAIN_WORDS.get(fault["type"], expected))
-
-
-def _is_plain(value: Any) -> bool:
-    if type(value) is dict:
-        return all(type(key) is str and _is_plain(item) for key, item in value.items())
-    if type(value) in (list, tuple):
-        return all(map(_is_plain, value))
-    return value is None or type(value) in _SCALARS
 
 
 def _show(value: Any) -> str:

@@ -20,3 +20,12 @@ def is_block(value: Any) -> bool:
 def takes_blocks(annotation: Any) -> bool:
     """Whether an annotation is `Block`, or holds it as `list[Block]` does."""
     return annotation == Block or any(map(takes_blocks, get_args(annotation)))
+
+
+def is_plain(value: Any) -> bool:
+    """Whether YAML can hold a value as it is."""
+    if type(value) is dict:
+        return all(type(key) is str and is_plain(item) for key, item in value.items())
+    if type(value) in (list, tuple):
+        return all(map(is_plain, value))
+    return value is None or type(value) in (bool, int, float, str)

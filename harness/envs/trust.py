@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from harness.envs.single import env_block, wrapper_blocks
-from harness.errors import UserError
+from harness.errors import UserError, suggestion
 
 _MINIGRID_WRAPPERS = """
     ActionBonus DictObservationSpaceWrapper DirectionObsWrapper FlatObsWrapper FullyObsWrapper
@@ -37,7 +37,8 @@ def check_trusted(config: Mapping[str, Any]) -> None:
         raise _needs_trust("env.func", f"{block['func']} is not gymnasium.make")
     env_id = block.get("id")
     if not isinstance(env_id, str) or ":" in env_id or env_id not in gymnasium.registry:
-        raise _needs_trust("env.id", f"{env_id} is not a registered id")
+        nearest = suggestion(str(env_id), gymnasium.registry)
+        raise _needs_trust("env.id", f"{env_id} is not a registered id", nearest)
     _check_arguments("env", block)
     for index, wrapper in enumerate(wrapper_blocks(config)):
         check_own_block(f"wrappers.{index}", wrapper, TRUSTED_WRAPPERS)
@@ -65,7 +66,7 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, bool | int | float | str)
 
 
-def _needs_trust(key: str, reason: str) -> UserError:
+def _needs_trust(key: str, reason: str, advice: str = "") -> UserError:
     return UserError(
-        f"{key}: {reason}. To run the code that it names, --trust (trust=True) is needed."
+        f"{key}: {reason}.{advice} To run the code that it names, --trust (trust=True) is needed."
     )

@@ -19,7 +19,12 @@ class ImageEncoder(nn.Module):
     """Convolutions with ReLU. Pixels are scaled, and first read a tile at a time."""
 
     def __init__(
-        self, shape: tuple[int, ...], channels: Sequence[int], kernel: int, stride: int, pixels: bool
+        self,
+        shape: tuple[int, ...],
+        channels: Sequence[int],
+        kernel: int,
+        stride: int,
+        pixels: bool,
     ) -> None:
         super().__init__()
         self.pixels = pixels

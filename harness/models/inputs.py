@@ -59,7 +59,9 @@ def select_parts(observation: Any, names: tuple[str, ...]) -> dict[str, Any]:
     return dict.fromkeys(names, observation)
 
 
-def part_tensor(name: str, batch: NDArray[Any], space: spaces.Space, device: torch.device) -> Tensor:
+def part_tensor(
+    name: str, batch: NDArray[Any], space: spaces.Space, device: torch.device
+) -> Tensor:
     """The image by `state_filter`, missions and discrete parts as int64, and others as float32."""
     if name == "image" and batch.ndim == 4:
         return state_filter(batch, device)

@@ -49,7 +49,9 @@ class Dense(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, gain: float = 1) -> None:
         super().__init__()
-        self.linear = init(nn.Linear(inputs, outputs, bias=False), init_normc_, nn.init.zeros_, gain)
+        self.linear = init(
+            nn.Linear(inputs, outputs, bias=False), init_normc_, nn.init.zeros_, gain
+        )
         self.shift = AddBias(torch.zeros(outputs))
 
     def forward(self, x: Tensor) -> Tensor:

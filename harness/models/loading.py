@@ -29,6 +29,10 @@ def build_policy(
     return policy
 
 
+def check_own_network(config: Mapping[str, Any]) -> None:
+    check_own_block("policy", config.get("policy"), _OWN_NETWORKS)
+
+
 @overload
 def load_net(path: None, eval_mode: bool = ..., device: str = ..., trust: bool = ...) -> None: ...
 @overload
@@ -48,10 +52,10 @@ def load_net(
     if path is None:
         return None
     run, weights = Run.of_policy(path)
-    block = run.read_config(trust).get("policy")
+    config = run.read_config(trust)
     if not trust:
-        check_own_block("policy", block, _OWN_NETWORKS)
-    block = check_block(block, "policy", POLICY_SUPPLIES)
+        check_own_network(config)
+    block = check_block(config.get("policy"), "policy", POLICY_SUPPLIES)
     with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
         net = build_policy(block, *run.read_spaces())
     net.weight_files = run.weights

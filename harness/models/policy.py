@@ -71,7 +71,10 @@ class Policy(nn.Module):
         offered = part_spaces(observation_space)
         self._check_shapes({name: space.shape for name, space in offered.items()})
         for name in self.reads:
-            if isinstance(offered[name], spaces.Discrete) and offered[name] != self.part_spaces[name]:
+            if (
+                isinstance(offered[name], spaces.Discrete)
+                and offered[name] != self.part_spaces[name]
+            ):
                 raise UserError(
                     f"The policy reads {self.part_spaces[name]}, but the env gives {offered[name]}."
                 )

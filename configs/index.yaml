@@ -1,0 +1,1 @@
+MiniGrid-DoorKey-8x8-v0: default

@@ -1,0 +1,90 @@
+"""Proximal policy optimisation (Schulman et al., 2017)."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from harness.algorithms.adam import Adam
+from harness.collection.minibatches import minibatches
+from harness.collection.rollout import Rollout
+from harness.config.schedules import Schedule, make_callable
+from harness.config.types import Count, Fraction, NonNegative, Positive
+from harness.maths.returns import generalized_advantages
+from harness.maths.statistics import explained_var, standardize
+from harness.models.policy import Policy
+
+_MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
+
+
+def clipped_surrogate(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
+    """`-mean(min(r * A, clamp(r, 1 - clip, 1 + clip) * A))`."""
+    return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages).mean()
+
+
+class PPO:
+    """Several passes of clipped policy gradients over each rollout."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        rng: np.random.Generator,
+        rollout_steps: Count = 32,
+        epochs: Count = 2,
+        minibatch: Count = 1024,
+        bundle: Count = 1,
+        lr: Schedule = 1e-3,
+        gamma: Fraction = 0.99,
+        gae_lambda: Fraction = 0.95,
+        clip: Schedule = 0.2,
+        entropy_weight: Schedule = 0.01,
+        value_weight: NonNegative = 0.5,
+        max_grad_norm: Positive | None = 0.5,
+    ) -> None:
+        self.policy, self.rng, self.rollout_steps = policy, rng, rollout_steps
+        self.epochs, self.minibatch, self.bundle = epochs, minibatch, bundle
+        self.gamma, self.gae_lambda, self.value_weight = gamma, gae_lambda, value_weight
+        self.lr, self.clip, self.entropy_weight = make_callable([lr, clip, entropy_weight])
+        self.optimizer = Adam(policy, max_grad_norm)
+
+    def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
+        lr, clip, entropy_weight = self.lr(frames), self.clip(frames), self.entropy_weight(frames)
+        advantages = generalized_advantages(
+            rollout.rewards,
+            rollout.values,
+            rollout.next_values,
+            rollout.terminated,
+            rollout.truncated,
+            self.gamma,
+            self.gae_lambda,
+        )
+        targets, advantages = advantages + rollout.values, standardize(advantages)
+        measures = []
+        for _ in range(self.epochs):
+            for batch in minibatches(self.policy, rollout, self.minibatch, self.rng, self.bundle):
+                actions = batch.take(rollout.actions)
+                log_probs, entropies = self.policy.distribution.score(batch.outputs, actions)
+                log_ratios = log_probs - batch.take(rollout.log_probs)
+                ratios = log_ratios.exp()
+                policy_loss = clipped_surrogate(ratios, batch.take(advantages), clip)
+                value_loss = torch.nn.functional.mse_loss(batch.values, batch.take(targets))
+                entropy = entropies.mean()
+                loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
+                self.optimizer.minimize(loss, lr)
+                with torch.no_grad():
+                    kl = (ratios - 1 - log_ratios).mean()
+                    measures.append(torch.stack([policy_loss, value_loss, entropy, kl]))
+        return {
+            **dict(zip(_MEASURES, torch.stack(measures).mean(0).tolist(), strict=True)),
+            "explained_var": explained_var(targets, rollout.values),
+            "lr": lr,
+            "clip": clip,
+            "entropy_weight": entropy_weight,
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"optimizer": self.optimizer.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(state["optimizer"])

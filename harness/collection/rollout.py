@@ -1,0 +1,47 @@
+"""What a collector hands to bonuses and algorithms. Shapes: T time, N envs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.collection.table import ObservationTable, Rows
+
+Floats = NDArray[np.floating]
+Flags = NDArray[np.bool_]
+
+
+@dataclass
+class Rollout:
+    """T steps of N envs. It is valid until the next rollout is collected."""
+
+    table: ObservationTable
+    """The distinct observations: `table.parts(rows)` gives them as arrays."""
+    rows: Rows
+    """(T + 1, N): what the policy saw before each step, and after the last."""
+    next_rows: Rows
+    """(T, N): what each step led to. Where an episode ended, its last observation."""
+    actions: NDArray[Any]
+    """(T, N) indices into the policy's actions, or (T, N, A) continuous actions, unclipped."""
+    log_probs: Floats
+    values: Floats
+    next_values: Floats
+    """(T, N): the value of `next_rows`. It means nothing where an episode terminated."""
+    task_rewards: Floats
+    rewards: Floats
+    """(T, N): what to train on: the task's rewards, scaled, plus any bonus."""
+    terminated: Flags
+    truncated: Flags
+    successes: Floats
+    """(T, N): 1 or 0 where an episode ended in an env that defines success, else NaN."""
+    progress: NDArray[np.int32] | None
+    """(T + 1, N, 4): `envs.progress()` beside each of `rows`, if a bonus reads the simulator."""
+
+    @property
+    def ended(self) -> Flags:
+        return self.terminated | self.truncated
+
+    @property
+    def frames(self) -> int:
+        return self.rewards.size

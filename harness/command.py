@@ -1,0 +1,67 @@
+"""What all commands share: messages, exit statuses and common arguments."""
+
+import logging
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import NoReturn
+
+from harness.errors import RunFailed, UserError
+
+DONE, FAILED, MISTAKE, INTERRUPTED = 0, 1, 2, 130
+
+
+class Parser(ArgumentParser):
+    def __init__(self, verb: str, description: str | None) -> None:
+        super().__init__(prog=f"python -m harness.{verb}", description=description)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see {self.prog} --help).")
+
+    def add_policy_arguments(self) -> None:
+        self.add_argument("policy", help="a run folder, or one of its .pth files")
+        self.add_argument("--env", metavar="ID", help="another env than the run's own")
+        self.add_argument(
+            "--seed", type=whole_number(0), default=1_000_000_000, help="the first level's seed"
+        )
+        self.add_argument("--greedy", action="store_true", help="take the likeliest action")
+        self.add_argument(
+            "--trust", action="store_true", help="import and run the classes that the run names"
+        )
+
+
+def whole_number(low: int, high: int = 2**63 - 1) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise ArgumentTypeError(f"{text} is not from {low} to {high:,}")
+        return int(text)
+
+    return number
+
+
+def run_command(
+    parser: Parser, action: Callable[[Namespace], str | None], argv: Sequence[str] | None
+) -> int:
+    """Prints the text that `action` returns, alone on stdout, and gives the exit status."""
+    logger = logging.getLogger("harness")
+    logger.handlers, logger.propagate = [logging.StreamHandler(sys.stderr)], False
+    logger.setLevel(logging.INFO)
+    try:
+        arguments = parser.parse_intermixed_args(argv)
+        with redirect_stdout(sys.stderr):
+            result = action(arguments)
+    except UserError as error:
+        return _complain(f"error: {error}", MISTAKE)
+    except (RunFailed, OSError) as error:
+        return _complain(f"error: {error}", FAILED)
+    except KeyboardInterrupt as interrupt:
+        return _complain(f"Interrupted. {interrupt}".strip(), INTERRUPTED)
+    if result is not None:
+        print(result)
+    return DONE
+
+
+def _complain(message: str, status: int) -> int:
+    print(message, file=sys.stderr)
+    return status

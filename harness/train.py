@@ -1,0 +1,51 @@
+"""Train a policy from a config or an env id, or resume a run."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from harness.command import Parser, run_command
+from harness.errors import UserError, command_line
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("train", __doc__)
+    parser.add_argument("config", nargs="?", help="a YAML file, or an env id")
+    parser.add_argument("overrides", nargs="*", metavar="key.path=value", help="config changes")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--run-dir", metavar="DIR", help="default: under data/trained_models")
+    where.add_argument("--resume", metavar="RUN_DIR", help="frames, device and threads can change")
+    return run_command(parser, _train, argv)
+
+
+def _train(arguments: Namespace) -> str:
+    if arguments.config is None and arguments.resume is None:
+        raise UserError("Name a config file or an env id, or give --resume RUN_DIR.")
+    from harness.training.evaluation import describe_score
+    from harness.training.stored import needs_trust
+    from harness.training.trainer import Trainer
+
+    if arguments.resume is None:
+        trainer = Trainer(arguments.config, arguments.run_dir, arguments.overrides)
+    else:
+        first = [] if arguments.config is None else [arguments.config]
+        trainer = Trainer.resume(arguments.resume, first + arguments.overrides)
+    try:
+        result = trainer.run()
+    except KeyboardInterrupt:
+        if trainer.run_dir is None or not trainer.run_dir.exists():
+            raise
+        resume = command_line("train", "--resume", trainer.run_dir)
+        raise KeyboardInterrupt(f"To go on: {resume}") from None
+    policy = [result.run_dir, *(["--trust"] if needs_trust(result.run_dir) else [])]
+    return (
+        f"{'Solved' if result.solved else 'Finished'} after {result.frames:,} frames and "
+        f"{result.seconds:.1f} s of training: {result.run_dir}\n"
+        f"{describe_score(result.score)}\n"
+        f"To evaluate: {command_line('evaluate', *policy)}\n"
+        f"To watch:    {command_line('watch', *policy)}"
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

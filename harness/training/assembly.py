@@ -1,0 +1,84 @@
+"""Builds the objects that a config names, and checks that they can work together."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import psutil
+import torch
+from gymnasium.spaces import Discrete
+
+from harness.config.objects import get_obj
+from harness.envs.base import BatchedEnvs
+from harness.envs.catalog import get_num_actions
+from harness.envs.single import env_from_config
+from harness.envs.vector import make_vec
+from harness.errors import UserError
+from harness.models.inputs import part_spaces, select_parts
+from harness.models.policy import Policy
+from harness.training.settings import Settings
+
+_MINIGRID_ACTIONS = Discrete(7)
+_LARGEST_CELL_CODE = 31
+
+
+def build_envs(
+    config: Mapping[str, Any], num_envs: int, backend: str, workers: int = 0
+) -> BatchedEnvs:
+    env_config = {key: config.get(key) for key in ("env", "wrappers")}
+    return make_vec(partial(env_from_config, env_config), num_envs, backend, workers=workers)
+
+
+def settle_policy(settings: Settings, envs: BatchedEnvs, observation: Any) -> dict[str, Any]:
+    """The policy's block, with each "auto" that depends on the env decided."""
+    block, actions = dict(settings.policy), envs.single_action_space
+    if block.get("actions") == "auto" and isinstance(actions, Discrete):
+        is_known = actions == _MINIGRID_ACTIONS and settings.env["func"] == "gymnasium.make"
+        block["actions"] = get_num_actions(settings.env["id"]) if is_known else int(actions.n)
+    if block.get("pixels") == "auto":
+        # minigrid declares 0 to 255 for cell codes too, so only the values tell.
+        has_image = "image" in part_spaces(envs.single_observation_space)
+        image = select_parts(observation, ("image",))["image"] if has_image else np.zeros(1)
+        block["pixels"] = bool(image.dtype == np.uint8 and image.max() > _LARGEST_CELL_CODE)
+    return block
+
+
+def check_trainable(policy: Policy, observation: Any) -> None:
+    """Raises unless the policy's results have the right shapes, and depend on every parameter."""
+    parts = {name: part[:2] for name, part in select_parts(observation, policy.reads).items()}
+    inputs = policy.tensors(parts)
+    outputs, values = policy.eval()(*inputs)
+    wanted = [(len(inputs[0]), policy.num_outputs), (len(inputs[0]),)]
+    if (given := [tuple(outputs.shape), tuple(values.shape)]) != wanted:
+        raise UserError(f"policy: its outputs and values have shapes {given}, not {wanted}.")
+    named = {name: each for name, each in policy.named_parameters() if each.requires_grad}
+    gradients = torch.autograd.grad(outputs.sum() + values.sum(), named, allow_unused=True)
+    for name, gradient in gradients.items():
+        if gradient is None:
+            raise UserError(
+                f"policy: its parameter {name} is not used, so it would never be trained. "
+                "Remove it, or freeze it with requires_grad_(False)."
+            )
+
+
+def build_plugin(key: str, block: Any, needs: tuple[str, ...], **supplied: Any) -> Any:
+    """The object of an optional block, which must have the attributes in `needs`."""
+    if block is None:
+        return None
+    plugin = get_obj(block, **supplied)
+    for name in (*needs, "state_dict", "load_state_dict"):
+        if not hasattr(plugin, name):
+            raise UserError(
+                f"{key}.func: a {type(plugin).__name__} has no `{name}`, so is no {key}."
+            )
+    return plugin
+
+
+def check_memory(needed: int, subject: str, advice: str) -> None:
+    total = psutil.virtual_memory().total
+    if needed > total:
+        raise UserError(
+            f"{subject} needs {needed / 1e9:,.1f} GB of memory, but this machine has "
+            f"{total / 1e9:,.1f} GB. {advice}"
+        )

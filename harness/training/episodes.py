@@ -1,0 +1,79 @@
+"""Follows the training episodes: their figures for each report, and for the stop rule."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.collection.rollout import Rollout
+from harness.maths.returns import running_totals
+from harness.rewards.scalers import Standardizer, SumStandardizer
+
+_RECENT_EPISODES = 256
+_STATE = ("count", "last_reward_frames", "_returns", "_lengths", "_finished", "_recent")
+
+
+class EpisodeLog:
+    def __init__(self, num_envs: int) -> None:
+        self.count = 0
+        self.last_reward_frames = 0
+        self._finished = np.zeros(num_envs, np.int64)
+        # The last few of each env, rather than the last to end, which would favour short ones.
+        self._recent = np.full((num_envs, -(-_RECENT_EPISODES // num_envs), 2), np.nan)
+        self._scalers: Any = Standardizer(), SumStandardizer()
+        self.abandon_episodes()
+
+    def abandon_episodes(self) -> None:
+        self._returns: NDArray[Any] = np.zeros(len(self._finished))
+        self._lengths: NDArray[Any] = np.zeros(len(self._finished))
+
+    def add(self, rollout: Rollout, frames: int) -> dict[str, Any]:
+        """The figures of the episodes that ended in `rollout`; NaN where there are none."""
+        ended = rollout.ended
+        totals, self._returns = running_totals(rollout.task_rewards, ended, self._returns)
+        steps, self._lengths = running_totals(np.ones(ended.shape), ended, self._lengths)
+        returns, successes = totals[ended], rollout.successes[ended]
+        self.count += len(returns)
+        if rollout.task_rewards.any():
+            self.last_reward_frames = frames
+
+        envs, ordinals = ended.nonzero()[1], (self._finished + ended.cumsum(0))[ended]
+        self._finished += ended.sum(0)
+        depth = self._recent.shape[1]
+        kept = ordinals > self._finished[envs] - depth
+        self._recent[envs[kept], ordinals[kept] % depth] = np.c_[returns, successes][kept]
+
+        standardizer, sum_standardizer = self._scalers
+        offsets, scales = sum_standardizer.episode_statistics(returns)
+        return {
+            "episodes": self.count,
+            "return_mean": _mean(returns),
+            "return_standardized": _mean(standardizer.standardize(returns)),
+            "return_sum_standardized": _mean((returns - offsets) / scales),
+            "success_rate": _mean(successes),
+            "length_mean": _mean(steps[ended]),
+        }
+
+    @property
+    def is_full(self) -> bool:
+        """Whether every env has ended its share of the recent episodes."""
+        return bool(self._finished.min() >= self._recent.shape[1])
+
+    def recent(self) -> tuple[float, float]:
+        """The mean return and the success rate of the recent episodes."""
+        return _mean(self._recent[..., 0]), _mean(self._recent[..., 1])
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {name.lstrip("_"): getattr(self, name) for name in _STATE}
+        return state | {"scalers": [scaler.state_dict() for scaler in self._scalers]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name in _STATE:
+            setattr(self, name, state[name.lstrip("_")])
+        for scaler, scaler_state in zip(self._scalers, state["scalers"], strict=True):
+            scaler.load_state_dict(scaler_state)
+
+
+def _mean(values: NDArray[Any]) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else np.nan

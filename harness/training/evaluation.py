@@ -1,0 +1,149 @@
+"""Scores a policy on numbered levels."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from harness.config.objects import name_of
+from harness.envs.base import BatchedEnvs
+from harness.envs.single import env_block
+from harness.maths.statistics import mean_interval, wilson_interval
+from harness.models.inputs import select_parts
+from harness.models.policy import Policy
+from harness.training.assembly import build_envs
+
+TEST_SEED = 1_000_000_000
+VALIDATION_SEED = 2_000_000_000
+"""The held-out curve picks the best weights, so it plays other levels than the final score."""
+FALLBACK_LIMIT = 1000
+"""Where an episode is cut if its env has no limit."""
+
+_MOST_NATIVE_ENVS = 512
+_MOST_GYMNASIUM_ENVS = 8
+
+
+class Outcomes(NamedTuple):
+    """One entry for each episode, in the order of their seeds."""
+
+    returns: NDArray[np.float64]
+    lengths: NDArray[np.int64]
+    successes: NDArray[np.float64]
+    """1 or 0; NaN where the env does not define success."""
+
+
+def evaluate(
+    policy: Policy,
+    config: Mapping[str, Any],
+    episodes: int = 100,
+    seed: int = TEST_SEED,
+    greedy: bool = False,
+    backend: str = "auto",
+) -> dict[str, Any]:
+    """The policy's score in the env of `config`, with 95% intervals."""
+    with closing(_evaluation_envs(config, episodes, backend)) as envs:
+        policy.check_fits(envs.single_observation_space, envs.single_action_space)
+        returns, lengths, successes = play_episodes(policy, envs, episodes, seed, greedy)
+    solved, is_judged = int(np.nansum(successes)), not np.isnan(successes).all()
+    return {
+        "env": env_name(config),
+        "episodes": episodes,
+        "seed": seed,
+        "mode": "greedy" if greedy else "sampled",
+        "max_steps": envs.max_steps if envs.has_step_limit else FALLBACK_LIMIT,
+        "success_rate": solved / episodes if is_judged else None,
+        "success_ci": list(wilson_interval(solved, episodes)) if is_judged else None,
+        "return_mean": float(returns.mean()),
+        "return_ci": list(mean_interval(returns)),
+        "length_mean": float(lengths.mean()),
+        "backend": envs.backend,
+    }
+
+
+def play_episodes(
+    policy: Policy, envs: BatchedEnvs, episodes: int, seed: int, greedy: bool
+) -> Outcomes:
+    """Episode i plays level `seed + i`, with random numbers that depend on that seed alone."""
+    outcomes = Outcomes(np.zeros(episodes), np.zeros(episodes, np.int64), np.full(episodes, np.nan))
+    distribution = policy.eval().distribution
+    playing, waiting = np.arange(envs.num_envs), envs.num_envs
+    steps = np.zeros(envs.num_envs, np.int64)
+    observation, _ = envs.reset(seed=[seed + int(episode) for episode in playing])
+    while (live := playing < episodes).any():
+        with torch.inference_mode():
+            outputs, _ = policy(*policy.tensors(select_parts(observation, policy.reads)))
+        if greedy:
+            actions = distribution.mode(outputs.cpu().numpy())
+        else:
+            uniforms = episode_uniforms(seed, playing, steps, distribution.noise_size)
+            actions = distribution.sample(outputs.cpu().numpy(), uniforms)
+        observation, rewards, terminated, truncated, info = envs.step(distribution.for_env(actions))
+        steps += 1
+        outcomes.returns[playing[live]] += rewards[live]
+        is_cut = steps >= (np.inf if envs.has_step_limit else FALLBACK_LIMIT)
+        ended = live & (terminated | truncated | is_cut)
+        if ended.any():
+            judged = ended & info["_is_success"]
+            outcomes.successes[playing[judged]] = info["is_success"][judged]
+            outcomes.lengths[playing[ended]] = steps[ended]
+            playing[ended] = waiting + np.arange(ended.sum())
+            waiting += ended.sum()
+            steps[ended] = 0
+            if (starting := ended & (playing < episodes)).any():
+                seeds = [seed + int(episode) for episode in playing]
+                observation, _ = envs.reset(seed=seeds, options={"reset_mask": starting})
+    return outcomes
+
+
+def episode_uniforms(
+    seed: int, episodes: NDArray[np.int64], steps: NDArray[np.int64], size: int
+) -> NDArray[np.float64]:
+    """(N, size) numbers in [0, 1): a hash of each episode's level seed and step."""
+    levels = episodes.astype(np.uint64) + np.uint64(seed % 2**64)
+    counters = (steps[:, None] * size + np.arange(size)).astype(np.uint64)
+    return (_scramble(_scramble(levels)[:, None] + counters) >> np.uint64(11)) / 2**53
+
+
+def env_name(config: Mapping[str, Any]) -> str:
+    block = env_block(config)
+    name = block.get("id", block["func"])
+    return name_of(name) if callable(name) else str(name)
+
+
+def describe_score(score: Mapping[str, Any]) -> str:
+    """A score as lines for a person."""
+    limit = "the level's own step limit"
+    if score["max_steps"] is not None:
+        limit = f"at most {score['max_steps']:,} steps"
+    lines = [
+        f"{score['env']}: {score['episodes']:,} episodes from level {score['seed']}, "
+        f"{score['mode']} actions, {limit}",
+        "  return  {:.3f}  (95% interval {:.3f} to {:.3f})".format(
+            score["return_mean"], *score["return_ci"]
+        ),
+        f"  length  {score['length_mean']:.1f}",
+    ]
+    if score["success_rate"] is not None:
+        figures = score["success_rate"], *score["success_ci"]
+        lines.insert(1, "  success {:.1%}  (95% interval {:.1%} to {:.1%})".format(*figures))
+    return "\n".join(lines)
+
+
+def _evaluation_envs(config: Mapping[str, Any], episodes: int, backend: str) -> BatchedEnvs:
+    """Few on the gymnasium backend, where envs that wait for the last episodes cost time."""
+    envs = build_envs(config, min(episodes, _MOST_GYMNASIUM_ENVS), backend)
+    if envs.backend == "native" and envs.num_envs < episodes:
+        envs.close()
+        return build_envs(config, min(episodes, _MOST_NATIVE_ENVS), "native")
+    return envs
+
+
+def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's output function."""
+    words = words + np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ words >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return words ^ words >> np.uint64(31)

@@ -1,0 +1,113 @@
+"""Everything that learns, and one round of the training loop."""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+import torch
+
+from harness.collection.collector import Collector, rollout_bytes
+from harness.envs.base import BatchedEnvs
+from harness.errors import RunFailed
+from harness.models.devices import find_device
+from harness.models.loading import build_policy
+from harness.rewards.scaling import scale_rewards
+from harness.training.assembly import build_plugin, check_memory, check_trainable, settle_policy
+from harness.training.episodes import EpisodeLog
+from harness.training.randomness import global_states, restore_globals, seed_globals
+from harness.training.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class Learner:
+    def __init__(self, settings: Settings, envs: BatchedEnvs) -> None:
+        self.device = find_device(settings.device)
+        seed_globals(settings.seed)
+        observation, _ = envs.reset(seed=settings.seed)
+        self.settings = settings._replace(policy=settle_policy(settings, envs, observation))
+        spaces = envs.single_observation_space, envs.single_action_space
+        self.policy = build_policy(self.settings.policy, *spaces).to(self.device)
+        check_trainable(self.policy, observation)
+
+        # A stream for each part, so that adding one leaves the others' numbers as they were.
+        streams = np.random.default_rng(settings.seed).spawn(4)
+        self._rngs = dict(zip(("collector", "algorithm", "bonus", "scaler"), streams, strict=True))
+        self.algorithm = self._plugin("algorithm", "rollout_steps", "update")
+        self.bonus = self._plugin("bonus", "__call__")
+        self.scaler = self._plugin("scaler", "standardize")
+
+        steps = self.algorithm.rollout_steps
+        check_memory(
+            rollout_bytes(self.policy, steps * envs.num_envs),
+            f"A rollout of {steps:,} steps in {envs.num_envs:,} envs",
+            "Lower algorithm.rollout_steps or num_envs.",
+        )
+        reads_simulator = getattr(self.bonus, "reads_simulator", False)
+        if reads_simulator:
+            envs.progress()  # An env without it refuses now, before the run has a folder.
+        self.collector = Collector(
+            envs, self.policy, steps, self._rngs["collector"], reads_simulator
+        )
+        self.collector.start(settings.seed)
+        self.episodes = EpisodeLog(envs.num_envs)
+        self.frames = 0
+
+    def learn(self) -> dict[str, Any]:
+        """Collects a rollout, updates the policy on it, and returns the figures of both."""
+        rollout = self.collector.collect()
+        figures = self.episodes.add(rollout, self.frames + rollout.frames)
+        if self.scaler is not None:
+            rollout.rewards = scale_rewards(self.scaler, rollout)
+        rollout.rewards *= self.settings.reward_scale
+        bonuses = 0.0 if self.bonus is None else self.bonus(rollout, self.frames)
+        rollout.rewards += bonuses
+        figures["bonus_mean"] = float(np.mean(bonuses))
+        self.policy.train()
+        measures = self.algorithm.update(rollout, self.frames)
+        figures |= {name: float(value) for name, value in measures.items()}
+        self._check_finite(figures)
+        self.frames += rollout.frames
+        return figures
+
+    def state_dict(self) -> dict[str, Any]:
+        """All but the policy's weights."""
+        return {
+            "frames": self.frames,
+            "rngs": {name: rng.bit_generator.state for name, rng in self._rngs.items()},
+            "global_rngs": global_states(self.device),
+            "collector": self.collector.state_dict(),
+            **{name: part.state_dict() for name, part in self._stateful_parts().items()},
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.frames = state["frames"]
+        for name, part in self._stateful_parts().items():
+            part.load_state_dict(state[name])
+        if not self.collector.load_state_dict(state["collector"]):
+            logger.warning("The envs' state cannot be restored, so they start new episodes.")
+            self.collector.start(self.settings.seed + (self.frames << 64))
+            self.episodes.abandon_episodes()
+        for name, rng in self._rngs.items():
+            rng.bit_generator.state = state["rngs"][name]
+        restore_globals(state["global_rngs"], self.device)
+
+    def _plugin(self, key: str, *needs: str) -> Any:
+        block, num_envs = getattr(self.settings, key), self.settings.num_envs
+        return build_plugin(
+            key, block, needs, policy=self.policy, rng=self._rngs[key], num_envs=num_envs
+        )
+
+    def _stateful_parts(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name) for name in ("algorithm", "bonus", "scaler", "episodes")}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _check_finite(self, figures: dict[str, Any]) -> None:
+        losses = sum(value for name, value in figures.items() if name.endswith("loss"))
+        weights = torch.stack([each.detach().sum() for each in self.policy.parameters()]).sum()
+        if not math.isfinite(losses + weights.item()):
+            raise RunFailed(
+                f"Training diverged after {self.frames:,} frames: a loss or a weight is NaN or "
+                "infinite. The last checkpoint stands. Check the rewards, or lower algorithm.lr."
+            )

@@ -1,0 +1,136 @@
+"""The one training loop: learn, report, evaluate and save until the run is over."""
+
+import logging
+import math
+import time
+from typing import Any
+
+from harness.models.pickling import dump_net
+from harness.runs.checkpoints import drop_after, load_checkpoint, save_checkpoint
+from harness.runs.files import save_tensors, write_atomically
+from harness.runs.run import Run, installed_versions
+from harness.runs.weights import plain_weights
+from harness.training.evaluation import VALIDATION_SEED, evaluate
+from harness.training.interrupts import interrupts_deferred
+from harness.training.learner import Learner
+from harness.training.randomness import globals_kept
+from harness.training.reports import Reports
+
+_FRAMES_WITHOUT_REWARD = 500_000
+
+logger = logging.getLogger(__name__)
+
+
+class Loop:
+    """Goes on from the newest whole checkpoint of `run`, if it has one."""
+
+    def __init__(self, run: Run, learner: Learner) -> None:
+        self.run, self.learner = run, learner
+        self.seconds = 0.0
+        self.best_return = -math.inf
+        self._has_warned = False
+        self._saved_frames: int | None = None
+        if (state := load_checkpoint(run, learner.policy)) is not None:
+            self._restore(state)
+
+    def train(self) -> None:
+        """Raises `KeyboardInterrupt` after Ctrl-C or SIGTERM, once a checkpoint is saved."""
+        learner, settings = self.learner, self.learner.settings
+        drop_after(self.run, learner.frames)
+        with interrupts_deferred() as interrupt, Reports(self.run, settings, learner.frames) as out:
+            self._save(out)
+            clock = time.perf_counter()
+            while not (self.is_over() or interrupt.is_set()):
+                before = learner.frames
+                figures = learner.learn()
+                figures |= self._held_out(self._crossed(settings.evaluate_every, before))
+                spent = time.perf_counter() - clock
+                clock, self.seconds = clock + spent, self.seconds + spent
+                timing = {"seconds": self.seconds, "fps": (learner.frames - before) / spent}
+                out.add({"frames": learner.frames} | timing | figures, *learner.episodes.recent())
+                self._warn_of_no_progress()
+                if self._crossed(settings.checkpoint_every, before):
+                    self._save(out)
+            self._save(out)
+        if interrupt.is_set():
+            raise KeyboardInterrupt
+
+    def is_over(self) -> bool:
+        return self.learner.frames >= self.learner.settings.frames or self.is_solved()
+
+    def is_solved(self) -> bool:
+        """Whether there is a stop rule, and the recent episodes meet all of it."""
+        settings, episodes = self.learner.settings, self.learner.episodes
+        targets = settings.stop_at_return, settings.stop_at_success
+        met = [
+            figure >= target
+            for figure, target in zip(episodes.recent(), targets, strict=True)
+            if target is not None
+        ]
+        return bool(met) and all(met) and episodes.is_full
+
+    def _crossed(self, every: int | None, before: int) -> bool:
+        return every is not None and self.learner.frames // every > before // every
+
+    def _held_out(self, is_due: bool) -> dict[str, Any]:
+        policy, settings = self.learner.policy, self.learner.settings
+        score: dict[str, Any] = {}
+        if is_due:
+            config, episodes = settings._asdict(), settings.evaluate_episodes
+            with globals_kept(self.learner.device):
+                score = evaluate(
+                    policy, config, episodes, VALIDATION_SEED, backend=settings.backend
+                )
+            if score["return_mean"] > self.best_return:
+                self.best_return = score["return_mean"]
+                save_tensors(self.run.best_weights, plain_weights(policy))
+        return {f"eval_{key}": score.get(key) for key in ("return_mean", "success_rate")}
+
+    def _warn_of_no_progress(self) -> None:
+        learner, episodes = self.learner, self.learner.episodes
+        if self._has_warned:
+            return
+        if learner.frames - episodes.last_reward_frames >= _FRAMES_WITHOUT_REWARD:
+            advice = (
+                f"No reward in {_FRAMES_WITHOUT_REWARD:,} frames. If that lasts, try a bonus "
+                "(bonus.func=harness.FirstVisitBonus) or a longer limit (env.max_steps)."
+            )
+        elif (
+            learner.settings.stop_at_success and episodes.count and math.isnan(episodes.recent()[1])
+        ):
+            advice = "This env does not report success, so stop_at_success cannot end the run."
+        else:
+            return
+        logger.warning(advice)
+        self._has_warned = True
+
+    def _save(self, reports: Reports) -> None:
+        learner, settings = self.learner, self.learner.settings
+        if learner.frames == self._saved_frames:
+            return
+        reports.metrics.sync()
+        state = {
+            "learner": learner.state_dict(),
+            "seconds": self.seconds,
+            "best_return": self.best_return,
+            "machine": self._machine(),
+        }
+        write_atomically(self.run.net, dump_net(learner.policy, settings.policy))
+        save_checkpoint(self.run, learner.frames, learner.policy, state, settings.keep_weights)
+        self._saved_frames = learner.frames
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.learner.load_state_dict(state["learner"])
+        self.seconds, self.best_return = state["seconds"], state["best_return"]
+        self._saved_frames = self.learner.frames
+        changes = [
+            f"{name} was {state['machine'].get(name)} and is {now}"
+            for name, now in self._machine().items()
+            if state["machine"].get(name) != now
+        ]
+        if changes:
+            logger.warning("The run goes on, but not bit for bit: %s.", "; ".join(changes))
+
+    def _machine(self) -> dict[str, Any]:
+        threads, device = self.learner.settings.threads, self.learner.device.type
+        return installed_versions() | {"threads": threads, "device": device}

@@ -1,0 +1,60 @@
+"""Where a run's figures go: `metrics.jsonl`, the progress bar and TensorBoard."""
+
+import logging
+import math
+import sys
+from contextlib import ExitStack, closing
+from typing import Any
+
+from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from harness.errors import import_extra
+from harness.runs.metrics import MetricsFile, Row
+from harness.runs.run import Run
+from harness.training.settings import Settings
+
+_BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} frames, {rate_noinv_fmt}{postfix}, {remaining} left"
+_SECONDS_BETWEEN_LOGGED_BARS = 5
+
+
+def tensorboard_writer() -> Any:
+    return import_extra("torch.utils.tensorboard", "tensorboard").SummaryWriter
+
+
+class Reports(ExitStack):
+    """Reports that go on from `frames`."""
+
+    def __init__(self, run: Run, settings: Settings, frames: int) -> None:
+        super().__init__()
+        self.metrics = self.enter_context(closing(MetricsFile(run.metrics, frames)))
+        self._board = None
+        if settings.tensorboard:
+            writer = tensorboard_writer()(run.folder / "tensorboard", purge_step=frames + 1)
+            self._board = self.enter_context(writer)
+        bar = tqdm(
+            total=max(settings.frames, frames, 1),
+            initial=frames,
+            unit=" frames",
+            unit_scale=True,
+            bar_format=_BAR,
+            dynamic_ncols=True,
+            mininterval=0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_BARS,
+        )
+        self._bar = self.enter_context(bar)
+        if logging.getLogger("harness").handlers:
+            self.enter_context(logging_redirect_tqdm([logging.getLogger("harness")]))
+
+    def add(self, row: Row, recent_return: float, recent_success: float) -> None:
+        self.metrics.append(row)
+        if self._board is not None:
+            for key, value in row.items():
+                if key != "frames" and value is not None and math.isfinite(value):
+                    self._board.add_scalar(key, value, row["frames"])
+        shown = {f"return {recent_return:.3f}": recent_return}
+        for label, key in (("std", "return_standardized"), ("sum std", "return_sum_standardized")):
+            shown[f"{label} {row[key]:+.2f}"] = row[key]
+        shown[f"success {recent_success:.0%}"] = recent_success
+        known = [text for text, value in shown.items() if not math.isnan(value)]
+        self._bar.set_postfix_str(", ".join(known), refresh=False)
+        self._bar.update(min(row["frames"], self._bar.total) - self._bar.n)

@@ -1,0 +1,132 @@
+"""Starts a run from a config, or resumes one."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from harness.config.reader import dump_config
+from harness.config.types import is_plain
+from harness.errors import UserError
+from harness.models.pickling import dumps
+from harness.runs.files import write_atomically
+from harness.runs.run import Run
+from harness.training.assembly import build_envs
+from harness.training.evaluation import evaluate
+from harness.training.learner import Learner
+from harness.training.loop import Loop
+from harness.training.recipes import Source, load_config
+from harness.training.reports import tensorboard_writer
+from harness.training.settings import Settings, check_settings, with_overrides
+
+_CHANGEABLE_ON_RESUME = ("frames", "device", "threads")
+
+logger = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    run_dir: Path
+    frames: int
+    seconds: float
+    """The training time, without start-up and the final evaluation."""
+    solved: bool
+    """Whether the stop rule ended the run."""
+    score: dict[str, Any]
+    """On held-out levels, with the keys of `harness.evaluate --json`."""
+
+
+class Trainer:
+    """`config` is a YAML file, an env id or a dict, and `overrides` are `key.path=value` texts.
+
+    The config is checked here. Nothing is written until `run` has built every part of it.
+    """
+
+    def __init__(
+        self,
+        config: Source,
+        run_dir: str | PathLike[str] | None = None,
+        overrides: Sequence[str] = (),
+    ) -> None:
+        self._name, loaded = load_config(config, overrides)
+        self._settings = check_settings(loaded)
+        self._run = None if run_dir is None else Run(run_dir)
+        self._is_new, self._is_extended = True, False
+        if self._run is not None:
+            self._run.check_unused()
+        if self._settings.tensorboard:
+            tensorboard_writer()
+
+    @classmethod
+    def resume(cls, run_dir: str | PathLike[str], overrides: Sequence[str] = ()) -> "Trainer":
+        """A trainer that goes on with a stored run. Only frames, device and threads can change."""
+        keys = [override.partition("=")[0].strip() for override in overrides]
+        for key in keys:
+            if key not in _CHANGEABLE_ON_RESUME:
+                allowed = ", ".join(_CHANGEABLE_ON_RESUME)
+                raise UserError(f"{key} cannot change when a run is resumed; only {allowed} can.")
+        run = Run.open(run_dir)
+        trainer = cls(with_overrides(run.read_config(trust=True), overrides))
+        trainer._run, trainer._is_new, trainer._is_extended = run, False, "frames" in keys
+        return trainer
+
+    @property
+    def run_dir(self) -> Path | None:
+        """The run's folder. If none was given, it is known once `run` has started."""
+        return None if self._run is None else self._run.folder
+
+    def run(self) -> Result:
+        """Trains to the end, and scores the policy on held-out levels."""
+        settings = self._settings
+        threads = 1 if settings.threads == "auto" else settings.threads
+        settings = settings._replace(threads=threads)
+        with ExitStack() as stack:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+            if self._run is not None and not self._is_new:
+                stack.enter_context(self._run.locked())
+            config = settings._asdict()
+            envs = build_envs(config, settings.num_envs, settings.backend, settings.workers)
+            stack.enter_context(closing(envs))
+            learner = Learner(settings, envs)
+            files = _config_files(learner.settings)
+            logger.info("Backend: %s, because %s.", envs.backend, envs.backend_reason)
+
+            run = self._run = self._run or Run.claim_name(f"{self._name}-seed{settings.seed}")
+            if self._is_new:
+                stack.enter_context(run.locked())
+                run.check_unused()
+                run.write_manifest(envs.single_observation_space, envs.single_action_space)
+            loop = Loop(run, learner)
+            if self._is_extended:
+                _extend(loop)
+                files = _config_files(learner.settings)
+            for name, content in files.items():
+                write_atomically(getattr(run, name), content)
+            self._is_new = False
+            logger.info("Run folder: %s", run.folder)
+            loop.train()
+            score = evaluate(
+                learner.policy, config, settings.evaluate_episodes, backend=settings.backend
+            )
+        return Result(run.folder, learner.frames, loop.seconds, loop.is_solved(), score)
+
+
+def _extend(loop: Loop) -> None:
+    learner = loop.learner
+    if learner.settings.frames + learner.collector.frames <= learner.frames:
+        raise UserError(f"frames: the run has already trained for {learner.frames:,} frames.")
+    if loop.is_solved():
+        logger.info("The run has met its stop rule, so it goes on without one.")
+        learner.settings = learner.settings._replace(stop_at_success=None, stop_at_return=None)
+
+
+def _config_files(settings: Settings) -> dict[str, bytes]:
+    """The config as YAML and, first, a pickle of the keys that YAML would not give back whole."""
+    config = settings._asdict()
+    text = dump_config(config).encode()
+    objects = {key: value for key, value in config.items() if not is_plain(value)}
+    return ({"pickled_config": dumps(objects)} if objects else {}) | {"config": text}
