@@ -66,3 +66,38 @@ def random_int_except(world: World, count: int, excluded: int) -> int:
     """A random element of `range(count)` with `excluded` taken out."""
     drawn = random_int(world, 0, count - 1)
     return drawn + (drawn >= excluded)
+
+
+@kernel
+def random_bool(world: World) -> bool:
+    return random_int(world, 0, 2) == 0
+
+
+@kernel
+def random_fraction(world: World) -> float:
+    """`uniform(0, 1)`. It takes a fresh word, and leaves the spare bits for a later integer."""
+    return float(_next_word(world) >> np.uint64(11)) / 2**53
+
+
+@kernel
+def draw_subset(world: World, items: NDArray[np.int64], count: int) -> None:
+    """Moves minigrid's `_rand_subset(items, count)` to the front of `items`, which are distinct."""
+    for taken in range(count):
+        drawn = random_int(world, taken, len(items))
+        item = items[drawn]
+        for index in range(drawn, taken, -1):
+            items[index] = items[index - 1]
+        items[taken] = item
+
+
+@kernel
+def shuffle(world: World, items: NDArray[np.int64]) -> None:
+    """`shuffle`, which runs from the end and rejects by a mask, unlike `integers`."""
+    for last in range(len(items) - 1, 0, -1):
+        mask = 1
+        while mask < last:
+            mask = mask << 1 | 1
+        other = _next_half_word(world) & mask
+        while other > last:
+            other = _next_half_word(world) & mask
+        items[last], items[other] = items[other], items[last]

@@ -76,4 +76,5 @@ def _fits(worlds: Worlds, snapshot: Snapshot) -> bool:
 
 
 def _trimmed(rows: NDArray[Any]) -> NDArray[Any]:
-    return rows[:, : len(np.trim_zeros(rows.any(axis=0), "b"))].copy()
+    used_columns = np.flatnonzero(rows.any(axis=0))
+    return rows[:, : used_columns.max(initial=-1) + 1].copy()

@@ -47,7 +47,7 @@ def step_range(
     rows: Bytes,
     start: int,
     stop: int,
-    hooks: tuple[int, int, int],
+    hooks: tuple[int, ...],
     time_limit: int,
     actions: Integers,
     missions: Bytes,

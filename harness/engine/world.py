@@ -45,6 +45,7 @@ WORLD = np.dtype(
     ],
     align=True,
 )
+_CELLS_OFFSET: int = WORLD.fields["cells"][1]  # type: ignore[index]
 World: TypeAlias = Any
 """A record of type `WORLD`, inside a kernel."""
 
@@ -64,7 +65,7 @@ class Worlds:
         row_bytes = WORLD.itemsize + 8 * (cell_count // 2 + 1)  # Keeps the next record aligned.
         self.rows = np.zeros((count, row_bytes), np.uint8)
         self.fields: NDArray[np.void] = self.rows[:, : WORLD.itemsize].view(WORLD)[:, 0]
-        cells = self.rows[:, WORLD.fields["cells"][1] :].view(np.uint32)
+        cells = self.rows[:, _CELLS_OFFSET:].view(np.uint32)
         cells[:] = GREY_WALL
         inner_rows = cells[:, origin : origin + height * stride].reshape(count, height, stride)
         self.grids: NDArray[np.uint32] = inner_rows[:, :, :width].swapaxes(1, 2)

@@ -1,4 +1,4 @@
-"""A quick comparison of the engine with the installed minigrid, in case a release changes a rule."""
+"""A quick comparison with the installed minigrid, in case a release changes a rule."""
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
@@ -10,12 +10,15 @@ import gymnasium
 import numpy as np
 from minigrid.core.world_object import Ball, Box, Door, Floor, Goal, Key, Lava, Wall
 from minigrid.minigrid_env import MiniGridEnv
+from numpy.typing import NDArray
 
 from harness.engine.batch import Batch, Observation, Step
 from harness.engine.blueprint import Blueprint, read_blueprint
+from harness.engine.cells import unpack
 from harness.engine.family import Family
 from harness.engine.importing import import_level
 from harness.engine.rules import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from harness.engine.world import Worlds
 from harness.errors import UserError
 
 _LEVELS = 4
@@ -50,7 +53,7 @@ def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
         seed = None if level else 0
         ours, (theirs, _) = batch.reset([seed], _ALL), env.reset(seed=seed)
         import_level(expected, 0, env)
-        yield "a level's layout", batch.worlds.grids, expected.grids
+        yield "a level's layout", _layout(batch.worlds), _layout(expected)
         yield "the mission", batch.missions()[0], theirs["mission"]
         yield from _observations("at the start", ours, theirs)
         # Skipping ahead makes the last of these steps meet the limit.
@@ -86,6 +89,11 @@ def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
         yield from _outcomes(
             f"after action {action} at {facing}", step, MiniGridEnv.step(env, action)
         )
+
+
+def _layout(worlds: Worlds) -> NDArray[np.uint8]:
+    """Each cell and its contents, without the identities, which only the engine has."""
+    return unpack(worlds.grids)[..., :3]
 
 
 def _outcomes(when: str, ours: Step, theirs: tuple[Any, ...]) -> Iterator[Comparison]:

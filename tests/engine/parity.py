@@ -1,9 +1,16 @@
-"""Plays the engine and the real minigrid side by side, and fails at the first difference."""
+"""Plays the engine and the real minigrid side by side, and fails at the first difference.
+
+As in `make_vec`, `env` is an id or a callable, and other keywords go to its constructor.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 
+import gymnasium
 import numpy as np
+from minigrid.core.constants import OBJECT_TO_IDX
 
+from harness.engine.rng import NO_SPARE_BITS
 from harness.engine.vocabulary import tokenize
 from harness.envs.native import NativeEnvs
 from tests.engine.planner import Planner
@@ -18,10 +25,15 @@ class Tally:
     truncations: int = 0
 
 
-def compare_play(make_env, seeds, episodes, noise=0.1):
-    """Plays `episodes` or more from each seed. A `noise` of 1 is random play."""
+def compare_play(env, seeds, episodes, noise=0.1, driver=Planner, **env_kwargs):
+    """Plays `episodes` from each seed. A `noise` of 1 is random play.
+
+    `driver(reference, seed, noise)` makes a callable that gives each next action for one minigrid
+    env. That env is not reset yet; an episode begins where its `step_count` is 0.
+    """
+    make_env = _maker(env, env_kwargs)
     references = [make_env() for _ in seeds]
-    players = [Planner(env, seed, noise) for env, seed in zip(references, seeds, strict=True)]
+    players = [driver(references[index], seed, noise) for index, seed in enumerate(seeds)]
     native = NativeEnvs(make_env(), len(seeds))
     ours, _ = native.reset(seed=list(seeds))
     for index, seed in enumerate(seeds):
@@ -34,42 +46,67 @@ def compare_play(make_env, seeds, episodes, noise=0.1):
         ours, rewards, terminated, truncated, info = native.step(actions)
         missions = native.missions()
         for index in unfinished:
-            env = references[index]
-            theirs, *outcome, _ = env.step(actions[index])
-            where = f"seed {seeds[index]}, episode {played[index]}, step {env.unwrapped.step_count}"
+            reference, core = references[index], references[index].unwrapped
+            theirs, *outcome, _ = reference.step(actions[index])
+            where = f"seed {seeds[index]}, episode {played[index]}, step {core.step_count}"
             our_outcome = [rewards[index], terminated[index], truncated[index]]
             assert our_outcome == outcome, f"{where}: {our_outcome} is not {outcome}"
             if terminated[index] or truncated[index]:
                 _same_observation(info["final_obs"], index, theirs, where)
-                theirs, _ = env.reset()
+                theirs, _ = reference.reset()
                 played[index] += 1
                 tally.episodes += 1
                 tally.successes += bool(terminated[index] and rewards[index] > 0)
                 tally.truncations += bool(truncated[index])
             _same_observation(ours, index, theirs, where)
-            assert missions[index] == theirs["mission"], f"{where}: mission {missions[index]!r}"
+            assert missions[index] == core.mission, f"{where}: mission {missions[index]!r}"
     return tally
 
 
-def compare_levels(make_env, seeds, resets=2):
+def compare_levels(env, seeds, resets=2, **env_kwargs):
     """Whole grids, unseen parts included, and where the generator stands after each."""
-    env, native = make_env().unwrapped, NativeEnvs(make_env(), len(seeds))
+    make_env = _maker(env, env_kwargs)
+    core, native = make_env().unwrapped, NativeEnvs(make_env(), len(seeds))
     states = []
     for reset in range(resets):
         native.reset(seed=None if reset else list(seeds))
         states.append(native.state_dict()["worlds"])
     for index, seed in enumerate(seeds):
         for reset, state in enumerate(states):
-            env.reset(seed=None if reset else seed)
+            core.reset(seed=None if reset else seed)
             where = f"seed {seed}, level {reset}"
-            grid = state["objects"][state["grid"][index], 0, :3]
-            assert np.array_equal(grid, env.grid.encode()), f"{where}: grid"
+            objects = state["objects"][:, :, :3]
+            grid = objects[state["grid"][index].T.ravel()]
+            assert grid.tolist() == list(map(_encoded, core.grid.grid)), f"{where}: grid"
+            carrying = objects[state["carrying"][index]]
+            assert carrying.tolist() == _encoded(core.carrying), f"{where}: carrying"
             agent = [state[name][index] for name in ("x", "y", "direction", "max_steps")]
-            assert agent == [*env.agent_pos, env.agent_dir, env.max_steps], f"{where}: agent"
-            generator = divmod(env.np_random.bit_generator.state["state"]["state"], 2**64)
-            assert tuple(state["rng"][index, :2].tolist()) == generator, f"{where}: generator"
+            assert agent == [*core.agent_pos, core.agent_dir, core.max_steps], f"{where}: agent"
+            generator = [*state["rng"][index, :2].tolist(), state["spare_bits"][index]]
+            assert generator == _generator_state(core), f"{where}: generator"
+
+
+def _maker(env, env_kwargs):
+    make_env = partial(gymnasium.make, env) if isinstance(env, str) else env
+    return partial(make_env, **env_kwargs)
+
+
+def _encoded(thing):
+    """An object, then the one inside it."""
+    both = thing, getattr(thing, "contains", None)
+    return [[OBJECT_TO_IDX["empty"], 0, 0] if one is None else list(one.encode()) for one in both]
+
+
+def _generator_state(core):
+    state = core.np_random.bit_generator.state
+    spare_bits = state["uinteger"] if state["has_uint32"] else NO_SPARE_BITS
+    return [*divmod(state["state"]["state"], 2**64), spare_bits]
 
 
 def _same_observation(ours, index, theirs, where):
-    for part, expected in {**theirs, "mission": tokenize(theirs["mission"])}.items():
+    if not isinstance(theirs, dict):  # A wrapper left only the image.
+        ours, theirs = {"image": ours}, {"image": theirs}
+    assert ours.keys() == theirs.keys(), f"{where}: parts"
+    for part, value in theirs.items():
+        expected = tokenize(value) if isinstance(value, str) else value
         assert np.array_equal(ours[part][index], expected), f"{where}: {part}"

@@ -45,7 +45,7 @@ class Planner:
         return action
 
     def _new_errand(self):
-        """A position, and the action to take when facing it; drop means "put what I hold beside"."""
+        """A position, and the action to take facing it; drop means "put what I hold beside"."""
         if goals := self._where("goal"):
             return self.chance.choice(goals), Actions.forward
         target = self.chance.choice(list(self.things))

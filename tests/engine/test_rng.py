@@ -1,8 +1,17 @@
 import numpy as np
 import pytest
+from minigrid.envs import EmptyEnv
 
 from harness import UserError
-from harness.engine.rng import random_int, random_int_except, seed_world
+from harness.engine.rng import (
+    draw_subset,
+    random_bool,
+    random_fraction,
+    random_int,
+    random_int_except,
+    seed_world,
+    shuffle,
+)
 from harness.engine.world import Worlds
 
 
@@ -25,6 +34,23 @@ def test_an_exclusion_draws_from_the_shorter_list():
     for excluded in [0, 1, 2, 3] * 20:
         others = [value for value in range(4) if value != excluded]
         assert random_int_except(world, 4, excluded) == others[generator.integers(3)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_mixed_draws_are_minigrids(seed):
+    env = EmptyEnv()
+    world, env.np_random = seeded(seed)
+    for length in range(40):
+        assert random_bool(world) == env._rand_bool()
+        assert random_fraction(world) == env._rand_float(0, 1)
+        ours, theirs = np.arange(length), list(range(length))
+        shuffle(world, ours)
+        env.np_random.shuffle(theirs)
+        assert ours.tolist() == theirs
+        for count in (length // 2, length):
+            subset = env._rand_subset(ours.tolist(), count)
+            draw_subset(world, ours, count)
+            assert ours[:count].tolist() == subset
 
 
 def test_an_empty_range_is_refused():
