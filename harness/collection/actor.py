@@ -1,7 +1,6 @@
 """Runs a policy while its weights stand still."""
 
 import numpy as np
-import torch
 
 from harness.collection.rollout import Floats
 from harness.collection.table import ObservationTable, Rows
@@ -14,7 +13,6 @@ class Actor:
 
     def __init__(self, policy: Policy, capacity: int) -> None:
         self.policy = policy
-        self.capacity = capacity
         read_spaces = {name: policy.part_spaces[name] for name in policy.reads}
         self.table = ObservationTable(read_spaces, capacity)
         self._outputs = np.zeros((capacity, policy.num_outputs), np.float32)
@@ -26,7 +24,5 @@ class Actor:
         rows = self.table.add(parts)
         if self.table.count > known:
             new = slice(known, self.table.count)
-            with torch.inference_mode():
-                outputs, values = self.policy(*self.policy.tensors(self.table.parts(new)))
-            self._outputs[new], self._values[new] = outputs.cpu().numpy(), values.cpu().numpy()
+            self._outputs[new], self._values[new], _ = self.policy.step(self.table.parts(new))
         return rows, self._outputs.take(rows, axis=0), self._values[rows]

@@ -7,6 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
+from harness.envs.spaces import Seed
+
 
 class BatchedEnvs(VectorEnv, ABC):
     """A vector env with same-step autoreset, whose state can be saved in mid-episode.
@@ -28,6 +30,12 @@ class BatchedEnvs(VectorEnv, ABC):
 
     def __init__(self) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
+
+    @abstractmethod
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Starts a new episode in every env, or in those of `options["reset_mask"]`."""
 
     @abstractmethod
     def missions(self) -> list[str]:

@@ -19,7 +19,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from harness.envs import worker
 from harness.envs.slot import Slots
-from harness.errors import UserError
+from harness.errors import RunFailed, UserError
 
 PATIENCE_SECONDS = 60.0
 """How long a worker may take to answer before it counts as stuck."""
@@ -27,7 +27,7 @@ PATIENCE_SECONDS_PER_ENV = 0.1
 _CLOSING_SECONDS = 2.0
 
 
-class WorkerError(RuntimeError):
+class WorkerError(RunFailed):
     """An env raised in a worker process, or the worker died or is stuck."""
 
 

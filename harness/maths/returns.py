@@ -33,7 +33,7 @@ def generalized_advantages(
 
 
 def running_totals(terms: Floats, ended: Flags, carried: Floats) -> tuple[Floats, Floats]:
-    """Each episode's sum so far at every step, from the sums `carried` in; and those to carry on."""
+    """Each episode's sum so far at every step, from the sums `carried` in; and those left."""
     totals = np.array(terms, np.float64)
     for step in range(len(totals)):
         totals[step] += carried

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from gymnasium import spaces
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from harness.engine.vocabulary import tokenize
@@ -50,14 +51,19 @@ class Policy(nn.Module):
             part_tensor(name, parts[name], self.part_spaces[name], device) for name in self.reads
         ]
 
-    @torch.no_grad()
+    @torch.inference_mode()
+    def step(self, parts: Parts, state: Any = None) -> tuple[NDArray[Any], NDArray[Any], Any]:
+        """The outputs and values for one observation of each of N envs, and the next state."""
+        outputs, values = self(*self.tensors(parts))
+        return outputs.cpu().numpy(), values.cpu().numpy(), state
+
     def predict(self, obs: Any, state: Any = None, deterministic: bool = False) -> tuple[Any, Any]:
         """One env action for one observation, and the state to pass with the episode's next.
 
         Sampling draws on torch's global generator.
         """
-        outputs, _ = self(*self.tensors(self._batch_of_one(obs)))
-        outputs, distribution = outputs.cpu().numpy(), self.distribution
+        outputs, _, state = self.step(self.batch_of_one(obs), state)
+        distribution = self.distribution
         if deterministic:
             actions = distribution.mode(outputs)
         else:
@@ -97,7 +103,7 @@ class Policy(nn.Module):
             raise UserError("This policy belongs to no run. Open one with harness.load_net.")
         return self.weight_files
 
-    def _batch_of_one(self, obs: Any) -> Parts:
+    def batch_of_one(self, obs: Any) -> Parts:
         given = obs if isinstance(obs, Mapping) else select_parts(obs, self.reads[:1])
         parts = {
             name: tokenize(part) if isinstance(part, str) else np.asarray(part)

@@ -19,9 +19,9 @@ class FirstVisitBonus:
     def __init__(
         self,
         num_envs: int,
-        weight: Schedule = 0.005,
+        weight: Schedule = 0.001,
         key: Place = "view",
-        standardize: bool = False,
+        standardize: bool = True,
     ) -> None:
         self.weight, self.key, self.standardize = make_callable(weight), key, standardize
         self.reads_simulator = key == "state"

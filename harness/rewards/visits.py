@@ -32,10 +32,8 @@ class EpisodeVisits:
         """(T, N): which visit to its place each step was, from 1; 0 for an episode's last step."""
         lacking = int(self._lengths.max()) + len(keys) - self._keys.shape[1]
         if lacking > 0:
-            self._keys, self._counts = (
-                np.pad(each, [(0, 0), (0, lacking + len(keys))])
-                for each in (self._keys, self._counts)
-            )
+            room = [(0, 0), (0, lacking + len(keys))]
+            self._keys, self._counts = np.pad(self._keys, room), np.pad(self._counts, room)
         visits = np.zeros(ended.shape, np.int32)
         _count_visits(keys, ended, self._keys, self._counts, self._lengths, visits)
         return visits

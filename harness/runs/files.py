@@ -33,6 +33,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_output(path: Path, content: bytes) -> None:
+    """Writes a file that the user named, making its folder if need be."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def save_tensors(path: Path, content: Any, **options: Any) -> None:
     stream = io.BytesIO()
     torch.save(content, stream, **options)

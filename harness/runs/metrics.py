@@ -12,7 +12,7 @@ Row = dict[str, Any]
 
 
 def read_metrics(path: Path) -> list[Row]:
-    """The rows of the file. A line that a killed or running trainer left half written is skipped."""
+    """The file's rows. A line that a killed or running trainer left half written is skipped."""
     rows = []
     for line in path.read_bytes().splitlines() if path.exists() else ():
         try:

@@ -53,8 +53,9 @@ def check_trainable(policy: Policy, observation: Any) -> None:
     if (given := [tuple(outputs.shape), tuple(values.shape)]) != wanted:
         raise UserError(f"policy: its outputs and values have shapes {given}, not {wanted}.")
     named = {name: each for name, each in policy.named_parameters() if each.requires_grad}
-    gradients = torch.autograd.grad(outputs.sum() + values.sum(), named, allow_unused=True)
-    for name, gradient in gradients.items():
+    total = outputs.sum() + values.sum()
+    gradients = torch.autograd.grad(total, list(named.values()), allow_unused=True)
+    for name, gradient in zip(named, gradients, strict=True):
         if gradient is None:
             raise UserError(
                 f"policy: its parameter {name} is not used, so it would never be trained. "

@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from harness.config.objects import name_of
@@ -73,13 +72,12 @@ def play_episodes(
     steps = np.zeros(envs.num_envs, np.int64)
     observation, _ = envs.reset(seed=[seed + int(episode) for episode in playing])
     while (live := playing < episodes).any():
-        with torch.inference_mode():
-            outputs, _ = policy(*policy.tensors(select_parts(observation, policy.reads)))
+        outputs, _, _ = policy.step(select_parts(observation, policy.reads))
         if greedy:
-            actions = distribution.mode(outputs.cpu().numpy())
+            actions = distribution.mode(outputs)
         else:
             uniforms = episode_uniforms(seed, playing, steps, distribution.noise_size)
-            actions = distribution.sample(outputs.cpu().numpy(), uniforms)
+            actions = distribution.sample(outputs, uniforms)
         observation, rewards, terminated, truncated, info = envs.step(distribution.for_env(actions))
         steps += 1
         outcomes.returns[playing[live]] += rewards[live]

@@ -14,7 +14,7 @@ from harness.runs.metrics import MetricsFile, Row
 from harness.runs.run import Run
 from harness.training.settings import Settings
 
-_BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} frames, {rate_noinv_fmt}{postfix}, {remaining} left"
+_BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left{postfix}"
 _SECONDS_BETWEEN_LOGGED_BARS = 5
 
 
@@ -32,8 +32,9 @@ class Reports(ExitStack):
         if settings.tensorboard:
             writer = tensorboard_writer()(run.folder / "tensorboard", purge_step=frames + 1)
             self._board = self.enter_context(writer)
+        self._total = max(settings.frames, frames, 1)
         bar = tqdm(
-            total=max(settings.frames, frames, 1),
+            total=self._total,
             initial=frames,
             unit=" frames",
             unit_scale=True,
@@ -57,4 +58,4 @@ class Reports(ExitStack):
         shown[f"success {recent_success:.0%}"] = recent_success
         known = [text for text, value in shown.items() if not math.isnan(value)]
         self._bar.set_postfix_str(", ".join(known), refresh=False)
-        self._bar.update(min(row["frames"], self._bar.total) - self._bar.n)
+        self._bar.update(min(row["frames"], self._total) - self._bar.n)

@@ -1,0 +1,72 @@
+"""Plays one episode in the real env, for a person to look at."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from minigrid.minigrid_env import MiniGridEnv
+
+from harness.envs.printing import prints_diverted
+from harness.envs.spaces import batchable_space
+from harness.errors import UserError
+from harness.models.inputs import state_filter
+from harness.models.policy import Policy
+from harness.training.evaluation import FALLBACK_LIMIT, episode_uniforms
+from harness.viz.film import Picture
+from harness.viz.text import format_state
+
+
+class Moment(NamedTuple):
+    """The env after `step` steps, and what the policy makes of it."""
+
+    step: int
+    observation: Any
+    total_reward: float
+    outputs: Any
+    value: float
+    action: Any
+    """The env action that comes next; None at the episode's end."""
+
+
+def play_episode(policy: Policy, env: gymnasium.Env, seed: int, greedy: bool) -> Iterator[Moment]:
+    """The episode that `evaluate` plays on this seed. `env` waits at each moment, to be drawn."""
+    policy.check_fits(batchable_space(env.observation_space), env.action_space)
+    distribution = policy.distribution
+    has_limit = isinstance(env.unwrapped, MiniGridEnv) or env.has_wrapper_attr("_max_episode_steps")
+    with prints_diverted(env):
+        observation, _ = env.reset(seed=seed)
+    total_reward, ended, state = 0.0, False, None
+    for step in count():
+        outputs, values, state = policy.step(policy.batch_of_one(observation), state)
+        uniforms = episode_uniforms(seed, np.array([0]), np.array([step]), distribution.noise_size)
+        chosen = distribution.mode(outputs) if greedy else distribution.sample(outputs, uniforms)
+        action = None if ended else distribution.for_env(chosen)[0]
+        yield Moment(step, observation, total_reward, outputs[0], float(values[0]), action)
+        if ended:
+            return
+        with prints_diverted(env):
+            observation, reward, terminated, truncated, _ = env.step(action)
+        total_reward += float(reward)
+        ended = terminated or truncated or (not has_limit and step + 1 >= FALLBACK_LIMIT)
+
+
+def picture_of(env: gymnasium.Env) -> Picture:
+    base: Any = env.unwrapped
+    if "rgb_array" not in base.metadata.get("render_modes", ()):
+        raise UserError("This env draws no pictures. Use --text.")
+    base.render_mode = "rgb_array"
+    return base.render()
+
+
+def describe_moment(moment: Moment, env: gymnasium.Env) -> str:
+    """The agent's view on MiniGrid, or else the observation, and the action that comes next."""
+    base, action = env.unwrapped, moment.action
+    if isinstance(base, MiniGridEnv):
+        seen = f"{base.mission}\n{format_state(state_filter(base.gen_obs(), 'cpu'))}"
+        if action is not None and env.action_space == base.action_space:
+            action = base.actions(action).name
+    else:
+        seen = str(moment.observation)
+    return f"Step {moment.step}: {seen}\n{'The end' if action is None else f'Action: {action}'}\n"

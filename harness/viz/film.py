@@ -1,0 +1,54 @@
+"""Shows an episode's pictures, as a GIF or in a window."""
+
+import io
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from harness.errors import UserError
+from harness.runs.files import write_output
+
+Picture = NDArray[np.uint8]
+"""(height, width, 3)"""
+
+_PICTURES_PER_SECOND = 8
+_LAST_PICTURE_MS = 1000
+_UNSEEN_DRIVERS = ("offscreen", "dummy")
+
+
+def save_gif(pictures: Iterable[Picture], path: Path) -> None:
+    first, *rest = (Image.fromarray(picture).quantize() for picture in pictures)
+    durations = [1000 // _PICTURES_PER_SECOND] * len(rest) + [_LAST_PICTURE_MS]
+    stream = io.BytesIO()
+    first.save(stream, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    write_output(path, stream.getvalue())
+
+
+def show_in_window(pictures: Iterable[Picture], title: str) -> None:
+    """Returns after the last picture, or once the window is closed."""
+    import pygame
+
+    try:
+        pygame.display.init()
+        # Without a display, SDL quietly draws to nowhere.
+        if pygame.display.get_driver() in _UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
+            raise pygame.error("none was found")
+        pygame.display.set_caption(title)
+        clock = pygame.time.Clock()
+        for picture in pictures:
+            surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
+            screen = pygame.display.get_surface() or pygame.display.set_mode(surface.get_size())
+            screen.blit(surface, (0, 0))
+            pygame.display.flip()
+            clock.tick(_PICTURES_PER_SECOND)
+            if pygame.event.get(pygame.QUIT):
+                return
+        pygame.time.wait(_LAST_PICTURE_MS)
+    except pygame.error as error:
+        raise UserError(f"There is no display ({error}). Use --gif FILE or --text.") from None
+    finally:
+        pygame.display.quit()

@@ -1,0 +1,36 @@
+"""A view as coloured text."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from termcolor import colored
+
+from harness.models.inputs import state_filter
+
+_COLOURS = ("red", "green", "blue")
+
+
+def print_observation(obs: Any, flip: bool = True) -> None:
+    """Prints `obs["image"]` as `print_state` does."""
+    print_state(state_filter(obs, "cpu"), flip)
+
+
+def print_state(state: Any, flip: bool = True) -> None:
+    """Prints the channels of a (3, V, V) view side by side: in red, green and blue.
+
+    `flip` reverses each channel's second axis.
+    """
+    print(format_state(state, flip))
+
+
+def format_state(state: Any, flip: bool = True) -> str:
+    channels = np.asarray(state.detach().cpu() if isinstance(state, torch.Tensor) else state)
+    channels = channels.reshape(len(_COLOURS), *channels.shape[-2:])
+    return "\n".join(
+        "   ".join(
+            colored(" ".join(f"{value:2g}" for value in row), colour)
+            for row, colour in zip(rows, _COLOURS, strict=True)
+        )
+        for rows in (channels[:, :, ::-1] if flip else channels).swapaxes(0, 1)
+    )

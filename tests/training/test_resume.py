@@ -1,0 +1,141 @@
+import errno
+import os
+import random
+import shutil
+import signal
+import time
+
+import pytest
+
+import harness
+from harness.config.reader import dump_config
+from harness.runs.run import Run
+from tests.toys import SMALL, Corridor, rows, same_weights, start, train
+
+STATEFUL = {
+    "env": {"id": "MiniGrid-Dynamic-Obstacles-Random-6x6-v0", "max_steps": 30},
+    "bonus": {"func": "harness.FirstVisitBonus", "key": "state"},
+    "scaler": {"func": "harness.SumStandardizer"},
+    "evaluate_every": 1000,
+}
+
+
+def resume(run_dir, *overrides):
+    return harness.Trainer.resume(run_dir, overrides).run()
+
+
+def start_training(tmp_path, config):
+    """A process that has been training for a random while."""
+    (tmp_path / "config.yaml").write_text(dump_config(config | {"frames": 10**9}))
+    process = start("train", tmp_path / "config.yaml", "--run-dir", tmp_path / "run")
+    while not (tmp_path / "run" / "policy_net-512.pth").exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.01)
+    time.sleep(random.uniform(0, 0.3))
+    return process
+
+
+def assert_ends_as_if_unbroken(tmp_path, config):
+    frames = Run(tmp_path / "run").weights.numbers()[-1] + 1024
+    resume(tmp_path / "run", f"frames={frames}")
+    train(tmp_path / "unbroken", **config | {"frames": frames})
+    assert same_weights(tmp_path / "run", tmp_path / "unbroken")
+    assert rows(tmp_path / "run") == rows(tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize(
+    ("backend", "workers"), [("native", 0), ("gymnasium", 0), ("gymnasium", 1)]
+)
+def test_killed_at_a_random_moment(tmp_path, backend, workers):
+    config = SMALL | STATEFUL | {"backend": backend, "workers": workers}
+    process = start_training(tmp_path, config)
+    with pytest.raises(harness.UserError, match="Another process"):
+        resume(tmp_path / "run")
+    process.kill()
+    process.communicate()
+    assert_ends_as_if_unbroken(tmp_path, config)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_saves_first(tmp_path, number):
+    config = SMALL | {"checkpoint_every": 512}
+    process = start_training(tmp_path, config)
+    process.send_signal(number)
+    _, errors = process.communicate()
+    assert process.returncode == 130 and "--resume" in errors and "Traceback" not in errors
+    assert Run(tmp_path / "run").resume_states.numbers()[-1] == rows(tmp_path / "run")[-1]["frames"]
+    assert_ends_as_if_unbroken(tmp_path, config)
+
+
+@pytest.mark.parametrize("name", ["resume-512.pt", "policy_net-512.pth"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:100], lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:]],
+)
+def test_a_damaged_checkpoint_falls_back_in_a_moved_folder(tmp_path, caplog, name, damage):
+    train(tmp_path / "whole", **STATEFUL)
+    copy = shutil.copytree(tmp_path / "whole", tmp_path / "copy")
+    (copy / name).write_bytes(damage((copy / name).read_bytes()))
+    resume(copy)
+    assert name in caplog.text
+    assert same_weights(copy, tmp_path / "whole") and rows(copy) == rows(tmp_path / "whole")
+
+
+def test_a_run_without_resume_state_keeps_its_weights(tmp_path):
+    train(tmp_path)
+    for path in tmp_path.glob("resume-*"):
+        path.unlink()
+    with pytest.raises(harness.UserError, match="cannot be resumed"):
+        resume(tmp_path)
+    assert Run(tmp_path).weights.numbers() == [0, 256, 512]
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
+    train(tmp_path / "run")
+    real_fsync = os.fsync
+
+    def fsync(descriptor):
+        if list((tmp_path / "run").glob(".resume-*")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real_fsync(descriptor)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", fsync)
+        resume(tmp_path / "run", "frames=1024")
+    assert Run(tmp_path / "run").resume_states.numbers() == [256, 512]
+    assert_ends_as_if_unbroken(tmp_path, {})
+
+
+def test_a_solved_run_is_extended_only_when_asked(tmp_path):
+    train(tmp_path, env={"func": Corridor}, stop_at_return=3, frames=5000)
+    assert resume(tmp_path).frames == 768
+    assert resume(tmp_path, "frames=1024").frames == 1024
+    with pytest.raises(harness.UserError, match="already trained for 1,024"):
+        resume(tmp_path, "frames=512")
+    with pytest.raises(harness.UserError, match="seed cannot change"):
+        resume(tmp_path, "seed=2")
+
+
+def test_a_config_that_holds_a_lambda_resumes(tmp_path):
+    config = {"algorithm": SMALL["algorithm"] | {"lr": lambda frames: 1 / (1000 + frames)}}
+    train(tmp_path / "run", **config)
+    assert_ends_as_if_unbroken(tmp_path, config)
+
+
+def test_other_threads_are_warned_of(tmp_path, caplog):
+    train(tmp_path)
+    resume(tmp_path, "frames=640", "threads=2")
+    assert "not bit for bit: threads was 1 and is 2" in caplog.text
+
+
+def test_an_env_that_cannot_be_saved_starts_new_episodes(tmp_path, caplog):
+    def make_env():
+        env = Corridor()
+        env.numbers = (number for number in range(3))
+        return env
+
+    train(tmp_path, env={"func": make_env})
+    assert resume(tmp_path, "frames=640").frames == 640
+    assert "start new episodes" in caplog.text
+    assert rows(tmp_path)[-1]["return_mean"] == 3

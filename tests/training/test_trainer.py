@@ -1,0 +1,147 @@
+import copy
+import logging
+
+import pytest
+import torch
+
+import harness
+from harness.config.reader import read_config
+from harness.errors import RunFailed
+from harness.runs.run import Run
+from harness.training import loop
+from harness.training.evaluation import evaluate
+from tests.toys import SMALL, rows, same_weights, train
+
+
+def wrapped(*names):
+    return {"wrappers": [{"func": f"minigrid.wrappers.{name}"} for name in names]}
+
+
+def test_the_recipe_solves_door_key_in_the_real_minigrid(workdir):
+    result = harness.Trainer("MiniGrid-DoorKey-5x5-v0").run()
+    assert (
+        result.solved and result.run_dir == harness.policies_dir() / "MiniGrid-DoorKey-5x5-v0-seed1"
+    )
+    config = {"env": "MiniGrid-DoorKey-5x5-v0"}
+    trained, untrained = (
+        evaluate(harness.load_net(path), config, 30, backend="gymnasium")["return_mean"]
+        for path in (result.run_dir, result.run_dir / "policy_net-0.pth")
+    )
+    assert trained > 0.9 and untrained < 0.3
+
+
+def test_a_run_on_disk(tmp_path):
+    config = copy.deepcopy(SMALL)
+    harness.Trainer(config, tmp_path, ["evaluate_every=256"]).run()
+    assert config == SMALL
+    assert Run(tmp_path).weights.numbers() == [0, 256, 512]
+    assert Run(tmp_path).resume_states.numbers() == [256, 512]
+    stored = read_config(tmp_path / "config.yaml")
+    assert (stored["threads"], stored["policy"]["actions"]) == (1, 7)
+    assert stored["algorithm"]["gamma"] == 0.99
+    metrics = rows(tmp_path, timing=True)
+    assert [row["frames"] for row in metrics] == [128, 256, 384, 512]
+    assert [row["eval_return_mean"] is not None for row in metrics] == [False, True] * 2
+    assert len({tuple(row) for row in metrics}) == 1
+    assert {"seconds", "fps", "return_standardized", "return_sum_standardized"} < set(metrics[0])
+    assert isinstance(harness.load_net(tmp_path / "best_net.pth"), harness.ConvPolicy)
+
+
+def test_unnamed_runs_are_numbered(workdir):
+    names = [train(None, frames=0).run_dir.name for _ in range(2)]
+    assert names == ["MiniGrid-DoorKey-5x5-v0-seed1", "MiniGrid-DoorKey-5x5-v0-seed1-2"]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_same"),
+    [
+        ({"backend": "gymnasium"}, True),
+        ({"evaluate_every": 128}, True),
+        ({"checkpoint_every": 1}, True),
+        ({"bonus": {"func": "harness.FirstVisitBonus", "weight": 0}}, True),
+        ({"bonus": {"func": "harness.FirstVisitBonus"}}, False),
+        ({"scaler": {"func": "harness.Standardizer"}, "reward_scale": 3}, False),
+        ({"seed": 2}, False),
+    ],
+)
+def test_what_changes_the_weights(tmp_path, change, is_same):
+    env = "MiniGrid-Empty-Random-5x5-v0"
+    train(tmp_path / "plain", env=env)
+    train(tmp_path / "changed", env=env, **change)
+    assert same_weights(tmp_path / "plain", tmp_path / "changed") == is_same
+
+
+def test_a_short_run_is_the_start_of_a_long_one(tmp_path):
+    schedule = "algorithm.lr={func: harness.LinearSchedule, start: 0.004, end: 0, frames: 512}"
+    train(tmp_path / "short", schedule, frames=256)
+    train(tmp_path / "long", schedule)
+    assert same_weights(tmp_path / "short", tmp_path / "long" / "policy_net-256.pth")
+    assert [row["lr"] for row in rows(tmp_path / "long")] == [0.004, 0.003, 0.002, 0.001]
+
+
+@pytest.mark.parametrize(
+    ("change", "pixels"),
+    [
+        ({"env": {"id": "MiniGrid-Empty-5x5-v0", "agent_view_size": 3}}, False),
+        ({"env": {"id": "MiniGrid-Empty-5x5-v0", "agent_view_size": 9}}, False),
+        (wrapped("FullyObsWrapper"), False),
+        (wrapped("FullyObsWrapper") | {"env": "MiniGrid-DistShift1-v0"}, False),
+        (wrapped("RGBImgPartialObsWrapper", "ImgObsWrapper"), True),
+        (wrapped("OneHotPartialObsWrapper"), False),
+        (wrapped("FlatObsWrapper"), False),
+        ({"env": "Pendulum-v1"}, False),
+        ({"env": "FrozenLake-v1"}, False),
+    ],
+)
+def test_other_observations_need_only_the_config(tmp_path, change, pixels):
+    train(tmp_path, "env.max_episode_steps=10", frames=128, **change)
+    assert not same_weights(tmp_path, tmp_path / "policy_net-0.pth")
+    config = read_config(tmp_path / "config.yaml")
+    assert config["policy"]["pixels"] is pixels
+    env = harness.env_from_config(config)
+    assert env.action_space.contains(harness.load_net(tmp_path).predict(env.reset()[0])[0])
+
+
+def test_nan_stops_the_run_and_leaves_the_last_good_checkpoint(tmp_path):
+    with pytest.raises(RunFailed, match="NaN"):
+        train(tmp_path, env={"func": "tests.toys.TurnsToNan"})
+    assert Run(tmp_path).weights.numbers() == [0, 256]
+    assert all(each.isfinite().all() for each in harness.load_net(tmp_path).parameters())
+
+
+def test_no_reward_is_warned_of_once(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(loop, "_FRAMES_WITHOUT_REWARD", 200)
+    train(tmp_path, "env.max_steps=5", env="MiniGrid-Empty-16x16-v0")
+    warnings = [record.message for record in caplog.records if record.levelno >= logging.WARNING]
+    assert len(warnings) == 1 and "bonus" in warnings[0] and "max_steps" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("rules", "solved"),
+    [(["stop_at_return=3"], True), (["stop_at_return=3", "stop_at_success=0.5"], False)],
+)
+def test_every_stop_rule_must_hold(tmp_path, rules, solved):
+    result = train(tmp_path, *rules, env={"func": "tests.toys.Corridor"}, frames=1024)
+    assert (result.solved, result.frames) == (solved, 768 if solved else 1024)
+
+
+def test_old_weights_can_be_dropped(tmp_path):
+    train(tmp_path, keep_weights=2, checkpoint_every=1)
+    assert Run(tmp_path).weights.numbers() == [384, 512]
+
+
+def test_tensorboard_gets_the_rows(tmp_path):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    train(tmp_path, tensorboard=True)
+    scalars = events.EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("entropy")
+    assert [each.value for each in scalars] == pytest.approx(
+        [row["entropy"] for row in rows(tmp_path)]
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_run_resumes_and_loads_on_a_cpu(tmp_path):
+    train(tmp_path, device="cuda", frames=256)
+    assert harness.Trainer.resume(tmp_path, ["frames=512"]).run().frames == 512
+    assert harness.load_net(tmp_path, device="cpu").device.type == "cpu"
+    assert harness.Trainer.resume(tmp_path, ["frames=768", "device=cpu"]).run().frames == 768
