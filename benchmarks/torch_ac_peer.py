@@ -1,5 +1,6 @@
 """torch-ac's PPO with the network and defaults of rl-starter-files: the usual MiniGrid trainer."""
 
+import multiprocessing
 import time
 from typing import Any
 
@@ -66,4 +67,7 @@ def frames_per_second(env_id: str, frames: int = 30_000) -> float:
     done, start = 0, time.perf_counter()
     while done < frames:
         done += update()
-    return done / (time.perf_counter() - start)
+    seconds = time.perf_counter() - start
+    for worker in multiprocessing.active_children():
+        worker.terminate()
+    return done / seconds

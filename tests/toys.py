@@ -73,7 +73,7 @@ class StepValues(harness.Policy):
         self.scale = torch.nn.Parameter(torch.ones(1))
 
     def forward(self, vector):
-        return vector.expand(-1, 2) * self.scale, vector[:, 0] * self.scale
+        return vector[:, :1].expand(-1, 2) * self.scale, vector[:, 0] * self.scale
 
 
 def train(run_dir, *overrides, **changes):

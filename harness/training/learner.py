@@ -18,12 +18,17 @@ from harness.training.episodes import EpisodeLog
 from harness.training.randomness import global_states, restore_globals, seed_globals
 from harness.training.settings import Settings
 
+_LARGEST_REUSED_BLOCK = 30 * 2**20
+
 logger = logging.getLogger(__name__)
 
 
 class Learner:
     def __init__(self, settings: Settings, envs: BatchedEnvs) -> None:
         self.device = find_device(settings.device)
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each
+        # minibatch's tensors would be mapped, and their pages faulted in, anew.
+        np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
         seed_globals(settings.seed)
         observation, _ = envs.reset(seed=settings.seed)
         self.settings = settings._replace(policy=settle_policy(settings, envs, observation))
