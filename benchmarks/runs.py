@@ -6,8 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,5 +46,7 @@ def score_in_minigrid(run_dir: Path, *options: str, episodes: int = 1000) -> dic
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     """For peers, whose threads and workers would otherwise stay around."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+    module, call = function.__module__, f"{function.__name__}(*{arguments!r})"
+    code = f"import json, {module}; print(json.dumps({module}.{call}))"
+    done = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])

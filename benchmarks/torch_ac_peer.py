@@ -1,6 +1,5 @@
 """torch-ac's PPO with the network and defaults of rl-starter-files: the usual MiniGrid trainer."""
 
-import multiprocessing
 import time
 from typing import Any
 
@@ -67,7 +66,4 @@ def frames_per_second(env_id: str, frames: int = 30_000) -> float:
     done, start = 0, time.perf_counter()
     while done < frames:
         done += update()
-    seconds = time.perf_counter() - start
-    for worker in multiprocessing.active_children():
-        worker.terminate()
-    return done / seconds
+    return done / (time.perf_counter() - start)
