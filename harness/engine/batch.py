@@ -96,6 +96,11 @@ class Batch:
         progress_range(self.worlds.rows, 0, self.count, progress)
         return progress
 
+    def abandoned_levels(self) -> int:
+        """How many levels were given up and drawn again, where minigrid would try for ever."""
+        fields = self.worlds.fields
+        return int(fields["abandoned_levels"].sum()) if "abandoned_levels" in WORLD.names else 0
+
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.worlds)
 

@@ -9,6 +9,7 @@ from harness.engine.view import MAX_VIEW_SIZE
 
 MAX_SIDE = 255
 NO_TIME_LIMIT = 2**53  # Up to here, the reward's division is the same in floats as in Python.
+SET_BY_LEVEL = 0
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Blueprint:
     view_size: int
     see_through_walls: bool
     max_steps: int
+    """Or `SET_BY_LEVEL`: the family's `generate` then sets `world.max_steps`."""
 
 
 def read_blueprint(env: Any) -> Blueprint:
@@ -33,6 +35,12 @@ def read_blueprint(env: Any) -> Blueprint:
         height=whole_number("the height", env.height, 3, MAX_SIDE),
         view_size=whole_number("agent_view_size", env.agent_view_size, 3, MAX_VIEW_SIZE),
         see_through_walls=bool(env.see_through_walls),
-        max_steps=whole_number("max_steps", env.max_steps, 1, NO_TIME_LIMIT),
+        max_steps=_max_steps(env),
         settings=tuple(family.settings(env)),
     )
+
+
+def _max_steps(env: Any) -> int:
+    if not getattr(env, "fixed_max_steps", True):  # BabyAI's own flag.
+        return SET_BY_LEVEL
+    return whole_number("max_steps", env.max_steps, 1, NO_TIME_LIMIT)

@@ -16,7 +16,7 @@ def import_level(worlds: Worlds, index: int, env: Any) -> None:
     world["x"], world["y"] = env.agent_pos
     world["direction"] = env.agent_dir
     world["carrying"] = cells.EMPTY if env.carrying is None else _cell(env.carrying)
-    world["steps"] = env.step_count
+    world["steps"], world["max_steps"] = env.step_count, env.max_steps
     world["locked_doors"] = np.count_nonzero(grid >> cells.STATE_SHIFT & 3 == cells.LOCKED)
 
 

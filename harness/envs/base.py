@@ -31,6 +31,11 @@ class BatchedEnvs(VectorEnv, ABC):
     def __init__(self) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
 
+    @property
+    def abandoned_levels(self) -> int:
+        """How many levels were given up and drawn again, where minigrid would try for ever."""
+        return 0
+
     @abstractmethod
     def reset(
         self, *, seed: Seed = None, options: dict[str, Any] | None = None

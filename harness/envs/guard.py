@@ -19,6 +19,7 @@ from harness.engine.family import Family
 from harness.engine.importing import import_level
 from harness.engine.rules import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from harness.engine.world import Worlds
+from harness.envs.printing import prints_diverted
 from harness.errors import UserError
 
 _LEVELS = 4
@@ -35,9 +36,10 @@ def first_difference(env: gymnasium.Env) -> str | None:
     reference = deepcopy(env.unwrapped)
     for comparisons in (_episodes, _interactions):
         try:
-            for subject, ours, theirs in comparisons(blueprint, reference):
-                if not np.array_equal(ours, theirs):
-                    return subject
+            with prints_diverted(env):
+                for subject, ours, theirs in comparisons(blueprint, reference):
+                    if not np.array_equal(ours, theirs):
+                        return subject
         except UserError:
             raise
         except Exception as error:
@@ -51,9 +53,13 @@ def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
     expected = Batch(blueprint, 1).worlds
     for level in range(_LEVELS):
         seed = None if level else 0
-        ours, (theirs, _) = batch.reset([seed], _ALL), env.reset(seed=seed)
+        ours = batch.reset([seed], _ALL)
+        if batch.abandoned_levels():
+            return
+        theirs, _ = env.reset(seed=seed)
         import_level(expected, 0, env)
         yield "a level's layout", _layout(batch.worlds), _layout(expected)
+        yield "max_steps", batch.worlds.fields["max_steps"][0], env.max_steps
         yield "the mission", batch.missions()[0], theirs["mission"]
         yield from _observations("at the start", ours, theirs)
         # Skipping ahead makes the last of these steps meet the limit.
@@ -62,6 +68,8 @@ def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
         for action in chance.choice([FORWARD, FORWARD, *range(DONE + 1)], _STEPS_PER_LEVEL):
             step = batch.step([action])
             yield from _outcomes(f"after action {action}", step, env.step(action))
+            if batch.abandoned_levels():
+                return
             if step.ended[0]:
                 yield from _observations("after a reset", step.observation, env.reset()[0])
                 break
@@ -71,6 +79,8 @@ def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
     """The rules that random play rarely meets: each action on each object, held or not."""
     batch = Batch(replace(blueprint, family=Family(blueprint.family.generate)), 1)
     batch.reset([0], _ALL)
+    if batch.abandoned_levels():
+        return
     env.reset(seed=0)
     start, direction = copy(env.agent_pos), env.agent_dir
     doors = Door("red", is_open=True), Door("red"), Door("red", is_locked=True)
@@ -92,8 +102,8 @@ def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
 
 
 def _layout(worlds: Worlds) -> NDArray[np.uint8]:
-    """Each cell and its contents, without the identities, which only the engine has."""
-    return unpack(worlds.grids)[..., :3]
+    """Each cell, then what is carried, without the identities, which only the engine has."""
+    return unpack(np.append(worlds.grids, worlds.fields["carrying"]))[..., :3]
 
 
 def _outcomes(when: str, ours: Step, theirs: tuple[Any, ...]) -> Iterator[Comparison]:

@@ -12,10 +12,12 @@ from minigrid.core import grid, world_object
 from numpy.typing import NDArray
 
 from harness.engine.batch import Batch
-from harness.engine.blueprint import NO_TIME_LIMIT, read_blueprint
+from harness.engine.blueprint import NO_TIME_LIMIT, SET_BY_LEVEL, read_blueprint
 from harness.engine.family import NotNative, whole_number
 from harness.engine.rules import DONE
+from harness.engine.world import Worlds
 from harness.envs.base import BatchedEnvs
+from harness.envs.memory import require_memory
 from harness.envs.spaces import Seed, batchable_space, env_seeds, reset_mask
 
 Info = dict[str, Any]
@@ -37,18 +39,25 @@ class NativeEnvs(BatchedEnvs):
             raise NotNative("render_mode='human' draws every step")
         if env.action_space not in [Discrete(count) for count in range(1, DONE + 2)]:
             raise NotNative(f"its actions are {env.action_space}, not minigrid's")
+        world = Worlds(1, blueprint.width, blueprint.height, blueprint.view_size)
+        require_memory(num_envs, world.rows.nbytes + 6 * 3 * blueprint.view_size**2)
         self.num_envs = num_envs
         self.single_observation_space = batchable_space(env.observation_space)
         self.single_action_space = env.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.max_steps = min(blueprint.max_steps, time_limit)
+        set_by_level = blueprint.max_steps == SET_BY_LEVEL
+        self.max_steps = None if set_by_level else min(blueprint.max_steps, time_limit)
         self._batch = Batch(blueprint, num_envs, time_limit)
         self._identity = (
             f"{num_envs} x {blueprint.name}{list(blueprint.settings)}, "
             f"{blueprint.width} x {blueprint.height}, view {blueprint.view_size}, "
             f"{blueprint.max_steps} steps"
         )
+
+    @property
+    def abandoned_levels(self) -> int:
+        return self._batch.abandoned_levels()
 
     def reset(self, *, seed: Seed = None, options: Info | None = None) -> tuple[Any, Info]:
         seeds, mask = env_seeds(seed, self.num_envs), reset_mask(options, self.num_envs)

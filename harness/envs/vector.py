@@ -16,7 +16,8 @@ from harness.envs.single import checked_env, make_registered
 from harness.errors import UserError, suggestion
 
 BACKENDS = ("auto", "native", "gymnasium")
-MAX_ENVS = 65_536
+MAX_ENVS = 1_000_000
+MAX_GYMNASIUM_ENVS = 65_536
 MAX_WORKERS = 256
 
 logger = logging.getLogger(__name__)
@@ -57,6 +58,11 @@ def make_vec(
             if backend == "native":
                 raise UserError(f"backend: the native engine cannot run this env: {native}.")
             reason = native
+        if num_envs > MAX_GYMNASIUM_ENVS:
+            raise UserError(
+                f"num_envs: the gymnasium backend takes at most {MAX_GYMNASIUM_ENVS:,} envs, "
+                f"and is used because {reason}."
+            )
         envs = GymnasiumEnvs(sample, make_env, num_envs, workers)
     envs.backend_reason = reason
     return envs

@@ -14,7 +14,9 @@ EMPTY = "MiniGrid-Empty-5x5-v0"
     [
         ({"num_envs": 0}, "num_envs"),
         ({"num_envs": True}, "num_envs"),
-        ({"num_envs": 10**9}, "num_envs.*65,536"),
+        ({"num_envs": 10**9}, "num_envs.*1,000,000"),
+        ({"num_envs": 10**5}, "gymnasium backend takes at most 65,536"),
+        ({"num_envs": 10**6, "backend": "auto", "size": 255, "agent_view_size": 31}, "GB are free"),
         ({"workers": -1}, "workers"),
         ({"backend": "nativ"}, "Did you mean native"),
         ({"env": 3}, "expected an id or a callable"),
