@@ -58,6 +58,11 @@ def state_of(cell: int) -> int:
 
 
 @kernel
+def identity_of(cell: int) -> int:
+    return cell >> IDENTITY_SHIFT & 127
+
+
+@kernel
 def contents_of(cell: int) -> int:
     return cell >> CONTENTS_SHIFT
 
@@ -65,6 +70,16 @@ def contents_of(cell: int) -> int:
 @kernel
 def with_state(cell: int, state: int) -> int:
     return cell & ~(3 << STATE_SHIFT) | state << STATE_SHIFT
+
+
+@kernel
+def with_identity(cell: int, identity: int) -> int:
+    return cell & ~(127 << IDENTITY_SHIFT) | identity << IDENTITY_SHIFT
+
+
+@kernel
+def box_with(colour: int, contents: int) -> int:
+    return make(BOX, colour) | contents << CONTENTS_SHIFT
 
 
 @kernel

@@ -24,6 +24,7 @@ WORLD = np.dtype(
         ("spare_bits", np.int64),  # The unused half of the last random word, or -1.
         ("steps", np.int64),
         ("max_steps", np.int64),
+        ("abandoned_levels", np.int64),  # Drawn again where minigrid would never have returned.
         ("reward", np.float64),
         ("x", np.int32),
         ("y", np.int32),
@@ -38,6 +39,7 @@ WORLD = np.dtype(
         ("stride", np.int32),
         ("see_through_walls", np.bool_),
         ("terminated", np.bool_),
+        ("rejected", np.bool_),  # The error being raised is only a draw's bad luck.
         ("settings", np.int32, SETTINGS_LENGTH),  # The family's constructor arguments.
         ("memory", np.int16, MEMORY_LENGTH),  # What the family's rules remember in an episode.
         ("mission", np.uint8, MISSION_LENGTH),

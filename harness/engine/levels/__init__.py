@@ -10,6 +10,16 @@ _MODULES = {
     "minigrid.envs.empty.EmptyEnv": "empty",
     "minigrid.envs.fourrooms.FourRoomsEnv": "four_rooms",
     "minigrid.envs.multiroom.MultiRoomEnv": "multi_room",
+    "minigrid.envs.unlock.UnlockEnv": "unlock",
+    "minigrid.envs.unlockpickup.UnlockPickupEnv": "unlock_pickup",
+    "minigrid.envs.blockedunlockpickup.BlockedUnlockPickupEnv": "unlock_pickup",
+    "minigrid.envs.keycorridor.KeyCorridorEnv": "key_corridor",
+    "minigrid.envs.obstructedmaze.ObstructedMaze_1Dlhb": "obstructed_maze",
+    "minigrid.envs.obstructedmaze.ObstructedMaze_2Dl": "obstructed_maze",
+    "minigrid.envs.obstructedmaze.ObstructedMaze_2Dlh": "obstructed_maze",
+    "minigrid.envs.obstructedmaze.ObstructedMaze_2Dlhb": "obstructed_maze",
+    "minigrid.envs.obstructedmaze.ObstructedMaze_Full": "obstructed_maze",
+    "minigrid.envs.obstructedmaze_v1.ObstructedMaze_Full_V1": "obstructed_maze",
 }
 
 

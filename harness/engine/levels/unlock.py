@@ -1,0 +1,37 @@
+"""Unlock: two rooms, a locked door between them, and its key."""
+
+from harness.engine.cells import DOOR, KEY, LOCKED, colour_of, kind_of, state_of
+from harness.engine.compiling import kernel
+from harness.engine.family import Family
+from harness.engine.rooms import (
+    ANY,
+    add_door,
+    add_object,
+    lay_out_rooms,
+    place_agent_in_room,
+    room_settings,
+)
+from harness.engine.rules import TOGGLE, succeed
+from harness.engine.vocabulary import tokenize
+from harness.engine.world import EAST, World, front_index, set_mission
+
+MISSION = tokenize("open the door")
+
+
+@kernel
+def generate(world: World) -> None:
+    lay_out_rooms(world)
+    door = add_door(world, 0, 0, EAST, ANY, LOCKED)
+    add_object(world, 0, 0, KEY, colour_of(door))
+    place_agent_in_room(world, 0, 0)
+    set_mission(world, MISSION)
+
+
+@kernel
+def reward_unlocking(world: World) -> None:
+    front = world.cells[front_index(world)]
+    if world.action == TOGGLE and kind_of(front) == DOOR and state_of(front) != LOCKED:
+        succeed(world)
+
+
+FAMILY = Family(generate, lambda env: room_settings(env, columns=2), after_step=reward_unlocking)

@@ -1,0 +1,34 @@
+"""The task of most room-grid families: to pick up one particular object."""
+
+import numpy as np
+
+from harness.engine.cells import KEY, colour_of, identity_of, kind_of, with_identity
+from harness.engine.compiling import kernel
+from harness.engine.rooms import place_in_room, random_object
+from harness.engine.rules import succeed
+from harness.engine.vocabulary import tokenize
+from harness.engine.world import World, set_mission
+
+_TARGET = 1
+_COLOURS = "red", "green", "blue", "purple", "yellow", "grey"
+_MISSIONS = np.array(
+    [
+        [tokenize(f"pick up the {colour} {kind}") for colour in _COLOURS]
+        for kind in ("key", "ball", "box")
+    ]
+)
+
+
+@kernel
+def add_target(world: World, column: int, row: int, kind: int, colour: int) -> int:
+    """Places the object and names it in the mission. An equal object does not count for it."""
+    target = random_object(world, kind, colour)
+    place_in_room(world, with_identity(target, _TARGET), column, row)
+    set_mission(world, _MISSIONS[kind_of(target) - KEY, colour_of(target)])
+    return target
+
+
+@kernel
+def reward_holding_target(world: World) -> None:
+    if identity_of(world.carrying) == _TARGET:
+        succeed(world)
