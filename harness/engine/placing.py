@@ -1,6 +1,6 @@
 """What families build their levels from. Each helper draws as minigrid's counterpart does."""
 
-from harness.engine.cells import EMPTY, GREY_WALL
+from harness.engine.cells import COLOURS_BY_NAME, EMPTY, GREY_WALL
 from harness.engine.compiling import kernel
 from harness.engine.rng import random_int
 from harness.engine.world import World, get, put
@@ -13,12 +13,17 @@ Area = tuple[int, int, int, int]
 """Left, top, width, height."""
 
 # Where minigrid would try for ever. A lone free cell is missed with probability exp(-100).
-_TRIES_PER_CELL = 100
+TRIES_PER_CELL = 100
 
 
 @kernel
 def whole_grid(world: World) -> Area:
     return 0, 0, int(world.width), int(world.height)
+
+
+@kernel
+def random_colour(world: World) -> int:
+    return COLOURS_BY_NAME[random_int(world, 0, len(COLOURS_BY_NAME))]
 
 
 @kernel
@@ -65,7 +70,7 @@ def place_within(world: World, cell: int, area: Area, tries: int) -> tuple[int, 
 @kernel
 def place(world: World, cell: int, area: Area) -> tuple[int, int]:
     """`place_within`, where minigrid sets no limit."""
-    return place_within(world, cell, area, _TRIES_PER_CELL * area[2] * area[3])
+    return place_within(world, cell, area, TRIES_PER_CELL * area[2] * area[3])
 
 
 @kernel

@@ -3,7 +3,11 @@
 import heapq
 import random
 
+import gymnasium
+from gymnasium.envs.registration import load_env_creator
+from minigrid import envs
 from minigrid.core.actions import Actions
+from minigrid.envs.obstructedmaze import ObstructedMazeEnv
 
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 MOVABLE = ("key", "ball", "box")
@@ -149,3 +153,76 @@ class Planner:
 
 def _is_key(thing, colour):
     return thing is not None and (thing.type, thing.color) == ("key", colour)
+
+
+class MissionPlanner(Planner):
+    """Reads from the env what its mission asks. Once that is impossible, it runs random errands."""
+
+    def __init__(self, env, seed, noise=0.1):
+        super().__init__(env, seed, noise)
+        self.mission = _mission_of(type(self.env))
+        # Where the objects are the task, moving one out of the way would spoil it.
+        self.has_hands = self.mission in (MissionPlanner._collect, MissionPlanner._unlock)
+
+    def _new_errand(self):
+        return self.mission(self) or super()._new_errand()
+
+    def _planned(self):
+        action = super()._planned()
+        self.patience = 0  # Any step may change what the mission needs next.
+        return action
+
+    def _fetch(self):
+        return self._pick_up(self._where(self.env.targetType, self.env.targetColor))
+
+    def _go_to(self):
+        return tuple(self.env.target_pos), Actions.done
+
+    def _remember(self):
+        return self.env.success_pos, Actions.forward
+
+    def _put_near(self):
+        if self.env.carrying:
+            return tuple(self.env.target_pos), Actions.drop
+        return self._pick_up(self._where(self.env.move_type, self.env.moveColor))
+
+    def _open_in_order(self):
+        return self._where("door", "blue" if self.env.red_door.is_open else "red")[
+            0
+        ], Actions.toggle
+
+    def _unlock(self):
+        return self._where("door")[0], Actions.toggle
+
+    def _collect(self):
+        return self._pick_up([at for at, thing in self.things.items() if thing is self.env.obj])
+
+    def _pick_up(self, places):
+        reachable = (at for at in places if len(places) == 1 or self._route(at, shut=()))
+        return next(((at, Actions.pickup) for at in reachable), None)
+
+
+_MISSIONS = {
+    envs.FetchEnv: MissionPlanner._fetch,
+    envs.GoToDoorEnv: MissionPlanner._go_to,
+    envs.GoToObjectEnv: MissionPlanner._go_to,
+    envs.MemoryEnv: MissionPlanner._remember,
+    envs.PutNearEnv: MissionPlanner._put_near,
+    envs.RedBlueDoorEnv: MissionPlanner._open_in_order,
+    envs.UnlockEnv: MissionPlanner._unlock,
+    envs.UnlockPickupEnv: MissionPlanner._collect,
+    envs.BlockedUnlockPickupEnv: MissionPlanner._collect,
+    envs.KeyCorridorEnv: MissionPlanner._collect,
+    ObstructedMazeEnv: MissionPlanner._collect,
+}
+
+
+def _mission_of(env_class):
+    return next((_MISSIONS[base] for base in env_class.__mro__ if base in _MISSIONS), None)
+
+
+def driver_for(env_id):
+    """The best `driver` for `compare_play` on an id that is not BabyAI's, or on an env class."""
+    is_id = isinstance(env_id, str)
+    env_class = load_env_creator(gymnasium.spec(env_id).entry_point) if is_id else env_id
+    return MissionPlanner if _mission_of(env_class) else Planner

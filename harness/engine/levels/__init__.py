@@ -5,6 +5,17 @@ from importlib import import_module
 from harness.engine.family import Family, NotNative
 
 _MODULES = {
+    "minigrid.envs.crossing.CrossingEnv": "crossing",
+    "minigrid.envs.distshift.DistShiftEnv": "dist_shift",
+    "minigrid.envs.fetch.FetchEnv": "fetch",
+    "minigrid.envs.gotodoor.GoToDoorEnv": "go_to_door",
+    "minigrid.envs.gotoobject.GoToObjectEnv": "go_to_object",
+    "minigrid.envs.lavagap.LavaGapEnv": "lava_gap",
+    "minigrid.envs.lockedroom.LockedRoomEnv": "locked_room",
+    "minigrid.envs.memory.MemoryEnv": "memory",
+    "minigrid.envs.playground.PlaygroundEnv": "playground",
+    "minigrid.envs.putnear.PutNearEnv": "put_near",
+    "minigrid.envs.redbluedoors.RedBlueDoorEnv": "red_blue_doors",
     "minigrid.envs.doorkey.DoorKeyEnv": "door_key",
     "minigrid.envs.dynamicobstacles.DynamicObstaclesEnv": "dynamic_obstacles",
     "minigrid.envs.empty.EmptyEnv": "empty",
