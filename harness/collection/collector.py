@@ -1,29 +1,34 @@
 """Plays a policy in a vector env, a rollout at a time."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 
 from harness.collection.actor import Actor
-from harness.collection.rollout import Rollout
+from harness.collection.rollout import Flags, Floats, Rollout
 from harness.collection.table import record_type
 from harness.envs.base import BatchedEnvs
+from harness.models.arrays import join_first_dims, to_np, to_tensor
 from harness.models.inputs import select_parts
 from harness.models.policy import Policy
+from harness.models.state import Batch, concatenate, forget, take
+
+Chooser = Callable[[Floats, Floats], Any]
+"""Gives actions for the policy's outputs and uniform random numbers."""
 
 _BYTES_BESIDE_A_VIEW = 300
 
 
 def rollout_bytes(policy: Policy, frames: int) -> int:
     """Roughly the most memory that collecting a rollout, and learning from it, can take."""
-    view = record_type({name: policy.part_spaces[name] for name in policy.reads}).itemsize
-    return frames * (2 * view + 16 * policy.num_outputs + _BYTES_BESIDE_A_VIEW)
+    views = 2 * record_type(policy.input_spaces()).itemsize
+    return frames * (views + 16 * policy.num_outputs + _BYTES_BESIDE_A_VIEW)
 
 
 class Collector:
-    """Episodes run on from one rollout into the next."""
+    """Episodes run on from one rollout into the next, unless `collect` is asked for whole ones."""
 
     def __init__(
         self,
@@ -39,71 +44,90 @@ class Collector:
         # Any step may add two observations: its episode's last, and the next one's first.
         self._actor = Actor(policy, (2 * steps + 1) * envs.num_envs)
 
-    def start(self, seed: int) -> None:
+    def start(self, seed: int | None) -> None:
         """Begins a new episode in every env."""
         self._parts = select_parts(self.envs.reset(seed=seed)[0], self.policy.reads)
+        self._state = self.policy.initial_state(self.envs.num_envs)
+        self._starts = np.ones(self.envs.num_envs, bool)
 
-    def collect(self) -> Rollout:
-        envs, actor, policy = self.envs, self._actor, self.policy
-        distribution = policy.distribution
+    def collect(self, choose: Chooser | None = None, episodes: int | None = None) -> Rollout:
+        """`steps` steps of every env; or one whole episode in each of the first `episodes` envs."""
+        envs, policy, distribution = self.envs, self.policy, self.policy.distribution
+        if episodes is not None:
+            self.start(seed=None)
         policy.eval()
-        actor.table.clear()
-        uniforms = self.rng.random((self.steps, envs.num_envs, distribution.noise_size))
+        self._actor.clear()
         record: dict[str, list[Any]] = defaultdict(list)
-        finals = []
+        finals: list[tuple[Batch, Batch]] = []
+        memory = self._state.get("memory")
+        playing: Flags = np.arange(envs.num_envs) < (episodes or envs.num_envs)
         for step in range(self.steps + 1):
-            rows, outputs, values = actor.look(self._parts)
-            record["rows"].append(rows)
-            record["values"].append(values)
+            look = self._actor.look(self._parts, self._state)
+            _note(record, rows=look.rows, input_rows=look.input_rows, values=look.values)
+            _note(record, starts=self._starts)
             if self.reads_simulator:
-                record["progress"].append(envs.progress())
-            if step == self.steps:
+                _note(record, progress=envs.progress())
+            if step == self.steps or (episodes is not None and not playing.any()):
                 break
-            actions = distribution.sample(outputs, uniforms[step])
-            observation, reward, terminated, truncated, info = envs.step(
+            uniforms = self.rng.random((envs.num_envs, distribution.noise_size))
+            actions = (choose or distribution.sample)(look.outputs, uniforms)
+            observation, rewards, terminated, truncated, info = envs.step(
                 distribution.for_env(actions)
             )
+            ended, final = info["_final_obs"], select_parts(info["final_obs"], policy.reads)
+            finals.append((take(final, ended), take(look.state, ended)))
             self._parts = select_parts(observation, policy.reads)
-            final, ended = select_parts(info["final_obs"], policy.reads), info["_final_obs"]
-            finals.append({name: part[ended] for name, part in final.items()})
-            record["outputs"].append(outputs)
-            record["actions"].append(actions)
-            record["rewards"].append(reward)
-            record["terminated"].append(terminated)
-            record["truncated"].append(truncated)
-            record["success"].append(info["is_success"])
-            record["judged"].append(info["_is_success"])
-        return self._assemble({name: np.stack(each) for name, each in record.items()}, finals)
+            self._state, self._starts = forget(look.state, ended), ended
+            _note(record, outputs=look.outputs, actions=actions, rewards=rewards, valid=playing)
+            _note(record, terminated=terminated, truncated=truncated)
+            _note(record, success=info["is_success"], judged=info["_is_success"])
+            if episodes is not None:
+                playing = playing & ~ended
+        arrays = {name: np.stack(each) for name, each in record.items()}
+        return self._assemble(arrays, finals, memory)
 
-    def _assemble(self, record: dict[str, Any], finals: list[dict[str, Any]]) -> Rollout:
-        ended = record["terminated"] | record["truncated"]
+    def _assemble(
+        self, record: dict[str, Any], finals: list[tuple[Batch, Batch]], memory: Floats | None
+    ) -> Rollout:
+        ended, valid = record["starts"][1:], record["valid"]
         next_rows, next_values = record["rows"][1:].copy(), record["values"][1:].copy()
-        final = {name: np.concatenate([each[name] for each in finals]) for name in finals[0]}
-        next_rows[ended], _, next_values[ended] = self._actor.look(final)
-        outputs, actions = (
-            torch.from_numpy(record[name]).flatten(0, 1) for name in ("outputs", "actions")
+        last = self._actor.look(*map(concatenate, zip(*finals, strict=True)))
+        next_rows[ended], next_values[ended] = last.rows, last.values
+        log_probs, _ = self.policy.distribution.score(
+            *(to_tensor(join_first_dims(record[name], 2)) for name in ("outputs", "actions"))
         )
-        log_probs, _ = self.policy.distribution.score(outputs, actions)
+        rewards = np.where(valid, record["rewards"], 0.0)
         return Rollout(
             table=self._actor.table,
             rows=record["rows"],
             next_rows=next_rows,
+            inputs=self._actor.inputs,
+            input_rows=record["input_rows"][:-1],
+            memory=memory,
+            starts=record["starts"][:-1],
+            valid=valid,
             actions=record["actions"],
-            log_probs=log_probs.numpy().reshape(ended.shape),
+            log_probs=to_np(log_probs).reshape(ended.shape),
             values=record["values"][:-1],
             next_values=next_values,
-            task_rewards=record["rewards"],
-            rewards=record["rewards"].copy(),
-            terminated=record["terminated"],
-            truncated=record["truncated"],
-            successes=np.where(record["judged"], record["success"], np.nan),
+            task_rewards=rewards,
+            rewards=rewards.copy(),
+            terminated=record["terminated"] & valid,
+            truncated=record["truncated"] & valid,
+            successes=np.where(record["judged"] & valid, record["success"], np.nan),
             progress=record.get("progress"),
         )
 
     def state_dict(self) -> dict[str, Any]:
-        return {"envs": self.envs.state_dict(), "parts": self._parts}
+        own = {"parts": self._parts, "state": self._state, "starts": self._starts}
+        return own | {"envs": self.envs.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> bool:
         """False if the envs cannot go on in mid-episode: the caller must then `start` them."""
-        self._parts = state["parts"]
+        self._parts, self._state, self._starts = state["parts"], state["state"], state["starts"]
         return self.envs.load_state_dict(state["envs"])
+
+
+def _note(record: dict[str, list[Any]], **arrays: Any) -> None:
+    for name, array in arrays.items():
+        record[name].append(array)

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from harness.collection.rollout import Rollout
 from harness.collection.table import ObservationTable, Rows
+from harness.models.arrays import join_first_dims, to_tensor
+from harness.models.lookup import sum_rows
 from harness.models.policy import Policy
 
 
@@ -23,31 +25,71 @@ class Minibatch(NamedTuple):
 
     def take(self, array: NDArray[Any]) -> Tensor:
         """These steps' entries of a (T, N, ...) array, on the policy's device."""
-        entries = torch.from_numpy(array.reshape(-1, *array.shape[2:]).take(self.steps, axis=0))
-        dtype = self.values.dtype if entries.is_floating_point() else None
-        return entries.to(self.values.device, dtype)
+        return to_tensor(join_first_dims(array, 2).take(self.steps, axis=0), self.values.device)
 
 
 def minibatches(
     policy: Policy, rollout: Rollout, size: int, rng: np.random.Generator, bundle: int = 1
 ) -> Iterator[Minibatch]:
-    """Every step once, at random, in pieces of at most `size`. Each piece is run when asked for.
+    """Every valid step once, at random, in pieces of about `size`. Each is run when asked for.
 
     Steps with the same observation are dealt out `bundle` at a time, which saves network passes.
+    A recurrent policy's pieces are whole envs instead.
     """
-    rows = rollout.rows[:-1].ravel()
-    order = rng.permutation(len(rows))
+    pieces = -(-rollout.frames // size)
+    if policy.memory_size:
+        envs = rng.permutation(np.flatnonzero(rollout.valid[0]))
+        for piece in np.array_split(envs, min(pieces, len(envs))):
+            yield _unroll(policy, rollout, piece)
+        return
+    rows = rollout.input_rows.ravel()
+    order = rng.permutation(np.flatnonzero(rollout.valid))
     if bundle > 1:
         order = order[rows[order].argsort(kind="stable")]
-        places = rng.permutation(-(-len(rows) // bundle))[:, None] * bundle + np.arange(bundle)
-        order = order[places[places < len(rows)]]
-    for steps in np.array_split(order, -(-len(rows) // size)):
-        yield Minibatch(steps, *run_on_rows(policy, rollout.table, rows[steps]))
+        places = rng.permutation(-(-len(order) // bundle))[:, None] * bundle + np.arange(bundle)
+        order = order[places[places < len(order)]]
+    for steps in np.array_split(order, pieces):
+        yield Minibatch(steps, *run_on_rows(policy, rollout.inputs, rows[steps]))
+
+
+def whole_batch(policy: Policy, rollout: Rollout) -> Minibatch:
+    """Every valid step of the rollout at once."""
+    if policy.memory_size:
+        return _unroll(policy, rollout, np.flatnonzero(rollout.valid[0]))
+    steps = np.flatnonzero(rollout.valid)
+    return Minibatch(steps, *run_on_rows(policy, rollout.inputs, rollout.input_rows.ravel()[steps]))
 
 
 def run_on_rows(policy: Policy, table: ObservationTable, rows: Rows) -> tuple[Tensor, Tensor]:
     """The policy's outputs and values for `rows`, from one pass over each distinct one."""
-    distinct, places = np.unique(rows, return_inverse=True)
-    outputs, values = policy(*policy.tensors(table.parts(distinct)))
-    index = torch.from_numpy(places).to(outputs.device)
-    return outputs.index_select(0, index), values.index_select(0, index)
+    inputs, index = _distinct(policy, table, rows)
+    outputs, values = policy(*inputs)
+    return sum_rows(outputs, index[:, None]), values.index_select(0, index)
+
+
+def _unroll(policy: Policy, rollout: Rollout, envs: NDArray[np.int64]) -> Minibatch:
+    """Runs a recurrent policy through the rollout of some envs, from the memory that they had."""
+    assert rollout.memory is not None
+    length = int(rollout.valid[:, envs].any(axis=1).sum())
+    inputs, index = _distinct(policy, rollout.inputs, rollout.input_rows[:length, envs].ravel())
+    features = sum_rows(policy.encode(*inputs), index[:, None])
+    memory, memories = to_tensor(rollout.memory[envs], features.device), []
+    keeps = to_tensor(~rollout.starts[:length, envs, None], features.device).float()
+    for step_features, keep in zip(features.split(len(envs)), keeps, strict=True):
+        memory = policy.remember(step_features, memory * keep)
+        memories.append(memory)
+    outputs, values = policy.decide(features, torch.cat(memories))
+    steps = (np.arange(length)[:, None] * rollout.valid.shape[1] + envs).ravel()
+    valid = rollout.valid.ravel()[steps]
+    if valid.all():
+        return Minibatch(steps, outputs, values)
+    mask = to_tensor(valid, features.device)
+    return Minibatch(steps[valid], outputs[mask], values[mask])
+
+
+def _distinct(policy: Policy, table: ObservationTable, rows: Rows) -> tuple[list[Tensor], Tensor]:
+    """The network's inputs for the distinct rows, and where each of `rows` is among them."""
+    is_used = np.zeros(table.count, bool)
+    is_used[rows] = True
+    inputs = policy.tensors(table.parts(np.flatnonzero(is_used)))
+    return inputs, to_tensor(is_used.cumsum()[rows] - 1, inputs[0].device)

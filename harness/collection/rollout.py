@@ -22,6 +22,15 @@ class Rollout:
     """(T + 1, N): what the policy saw before each step, and after the last."""
     next_rows: Rows
     """(T, N): what each step led to. Where an episode ended, its last observation."""
+    inputs: ObservationTable
+    input_rows: Rows
+    """(T, N): the network's inputs. They differ from `rows` only if it stacks frames."""
+    memory: Floats | None
+    """(N, size): a recurrent policy's memory before the first step."""
+    starts: Flags
+    """(T, N): the first step of each episode."""
+    valid: Flags
+    """(T, N): all true, but for the padding in a rollout of whole episodes."""
     actions: NDArray[Any]
     """(T, N) indices into the policy's actions, or (T, N, A) continuous actions, unclipped."""
     log_probs: Floats
@@ -44,4 +53,4 @@ class Rollout:
 
     @property
     def frames(self) -> int:
-        return self.rewards.size
+        return int(self.valid.sum())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import torch
 from gymnasium import spaces
@@ -14,11 +14,16 @@ from harness.errors import UserError
 from harness.models.distributions import Gaussian
 from harness.models.encoders import ImageEncoder, VectorEncoder
 from harness.models.inputs import get_input_shape
+from harness.models.language import MissionEncoder
 from harness.models.layers import AddBias, Dense
+from harness.models.lookup import sum_rows
+from harness.models.memory import Gru, Lstm
 from harness.models.policy import Policy
 
 Widths = Annotated[Sequence[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=16)]
 Side = Annotated[int, Field(ge=1, le=32)]
+
+_MEMORIES: Any = {"gru": Gru, "lstm": Lstm}
 
 
 class ConvPolicy(Policy):
@@ -38,19 +43,41 @@ class ConvPolicy(Policy):
         kernel: Side = 3,
         stride: Side = 2,
         hidden: Widths = (128,),
+        embedding: Annotated[int, Field(ge=0, le=256)] = 0,
+        mission: Literal["auto"] | bool = False,
+        memory: Literal["gru", "lstm"] | None = None,
+        stack: Annotated[int, Field(ge=1, le=64)] = 1,
+        separate_critic: bool = False,
     ) -> None:
-        super().__init__(observation_space, action_space, actions)
+        super().__init__(observation_space, action_space, actions, stack)
         if stride > kernel:
             raise UserError(f"policy.stride: {stride} would skip cells with a kernel of {kernel}.")
-        read_spaces = [self.part_spaces[name] for name in self.reads]
+        if mission is True and "mission" not in self.part_spaces:
+            raise UserError("policy.mission: this env's observations hold no mission.")
+        if memory and separate_critic:
+            raise UserError("policy.separate_critic: the critic must share policy.memory's layers.")
+        self.reads = tuple(name for name in self.reads if name != "mission")
+        seen = list(self.input_spaces().values())
+        is_image = self.reads == ("image",) and len(seen[0].shape) == 3
+        if embedding and not (is_image and pixels is not True and _has_codes(self.part_spaces)):
+            raise UserError("policy.embedding: it needs MiniGrid's cell codes, in 3 channels.")
+
+        self.language = MissionEncoder() if mission and "mission" in self.part_spaces else None
+        mission_size = 0 if self.language is None else self.language.size
+        self.reads += ("mission",) if mission_size else ()
         self.encoder: ImageEncoder | VectorEncoder
-        if self.reads == ("image",) and len(read_spaces[0].shape) == 3:
-            shape = get_input_shape(read_spaces[0].shape)
-            self.encoder = ImageEncoder(shape, channels, kernel, stride, pixels is True)
+        if is_image:
+            shape, layout = get_input_shape(seen[0].shape), (channels, kernel, stride)
+            self.encoder = ImageEncoder(shape, *layout, pixels is True, embedding, mission_size)
         else:
-            self.encoder = VectorEncoder(read_spaces)
-        widths = [self.encoder.size, *hidden]
+            self.encoder = VectorEncoder(seen)
+        widths = [self.encoder.size + mission_size, *hidden]
         self.hidden = nn.ModuleList(Dense(*pair) for pair in pairwise(widths))
+        self.critic_hidden = nn.ModuleList(
+            Dense(*pair) for pair in pairwise(widths) if separate_critic
+        )
+        self.memory = None if memory is None else _MEMORIES[memory](widths[-1])
+        self.memory_size = 0 if self.memory is None else self.memory.size
 
         is_gaussian = isinstance(self.distribution, Gaussian)
         count = self.distribution.noise_size if is_gaussian else self.num_outputs
@@ -59,10 +86,49 @@ class ConvPolicy(Policy):
         self.critic = Dense(widths[-1], 1)
 
     def forward(self, *parts: Tensor) -> tuple[Tensor, Tensor]:
-        x = self.encoder(*parts)
-        for layer in self.hidden:
-            x = layer(x).relu()
-        outputs = self.actor(x)
+        """With memory, these are the results for an episode's first step."""
+        if self.memory is not None:
+            features = self.encode(*parts)
+            blank = features.new_zeros(len(features), self.memory_size)
+            return self.decide(features, self.remember(features, blank))
+        x = self._perceive(*parts)
+        features = _through(self.hidden, x)
+        return self._heads(
+            features, _through(self.critic_hidden, x) if self.critic_hidden else features
+        )
+
+    def encode(self, *parts: Tensor) -> Tensor:
+        return _through(self.hidden, self._perceive(*parts))
+
+    def remember(self, features: Tensor, memory: Tensor) -> Tensor:
+        assert self.memory is not None
+        return self.memory(features, memory)
+
+    def decide(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        # The heads see the features directly too, so what needs no memory is learned as quickly.
+        both = features + memory[:, : features.shape[1]]
+        return self._heads(both, both)
+
+    def _perceive(self, *parts: Tensor) -> Tensor:
+        if self.language is None:
+            return self.encoder(*parts)
+        meanings = self.language(parts[-1])
+        context = (meanings,) if isinstance(self.encoder, ImageEncoder) else ()
+        mission = sum_rows(meanings.distinct, meanings.places[:, None])
+        return torch.cat([self.encoder(*parts[:-1], *context), mission], dim=1)
+
+    def _heads(self, for_actor: Tensor, for_critic: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.actor(for_actor)
         if self.log_std is not None:
             outputs = torch.cat([outputs, self.log_std(torch.zeros_like(outputs))], dim=1)
-        return outputs, self.critic(x).squeeze(1)
+        return outputs, self.critic(for_critic).squeeze(1)
+
+
+def _through(layers: nn.ModuleList, x: Tensor) -> Tensor:
+    for layer in layers:
+        x = layer(x).relu()
+    return x
+
+
+def _has_codes(part_spaces: dict[str, Any]) -> bool:
+    return part_spaces["image"].shape[-1] == 3 and part_spaces["image"].dtype == "uint8"

@@ -1,6 +1,6 @@
 """What every policy network has in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from harness.engine.vocabulary import tokenize
 from harness.errors import UserError
+from harness.models.arrays import to_np, to_tensor
 from harness.models.distributions import Categorical, distribution_for
 from harness.models.inputs import Parts, part_spaces, part_tensor, select_parts
+from harness.models.state import Batch
 from harness.runs.weights import WeightFiles
 
 
@@ -21,13 +23,25 @@ class Policy(nn.Module):
 
     `forward` takes one batched tensor for each part that `reads` names. It returns the outputs
     (N, `num_outputs`), which are logits for discrete actions, and the values (N,).
+
+    A recurrent policy also sets `memory_size`, and has the three methods that `forward` splits into:
+    `encode(*parts) -> features`, `remember(features, memory) -> memory`, and
+    `decide(features, memory) -> (outputs, values)`.
     """
+
+    memory_size = 0
+    greedy = False
+    """Whether its outputs only rank the actions, as after DQN, so that it never samples."""
+    encode: Callable[..., Tensor]
+    remember: Callable[..., Tensor]
+    decide: Callable[..., tuple[Tensor, Tensor]]
 
     def __init__(
         self,
         observation_space: spaces.Space | None = None,
         action_space: spaces.Space | None = None,
         actions: Literal["auto"] | int | Sequence[int] = "auto",
+        stack: int = 1,
     ) -> None:
         super().__init__()
         if observation_space is None:
@@ -36,6 +50,9 @@ class Policy(nn.Module):
         self.action_space = spaces.Discrete(7) if action_space is None else action_space
         self.part_spaces = part_spaces(observation_space)
         self.reads = ("image",) if "image" in self.part_spaces else tuple(self.part_spaces)
+        self.stack = stack
+        if stack > 1 and not isinstance(self.part_spaces[self.reads[0]], spaces.Box):
+            raise UserError(f"policy.stack: the observation's {self.reads[0]} is not an array.")
         self.distribution = distribution_for(self.action_space, actions)
         self.num_outputs = self.distribution.num_outputs
         self.weight_files: WeightFiles | None = None
@@ -51,11 +68,55 @@ class Policy(nn.Module):
             part_tensor(name, parts[name], self.part_spaces[name], device) for name in self.reads
         ]
 
-    @torch.inference_mode()
-    def step(self, parts: Parts, state: Any = None) -> tuple[NDArray[Any], NDArray[Any], Any]:
+    def view_spaces(self) -> dict[str, Any]:
+        """The spaces of the parts that it reads."""
+        return {name: self.part_spaces[name] for name in self.reads}
+
+    def input_spaces(self) -> dict[str, Any]:
+        """The same, after frame stacking."""
+        inputs = self.view_spaces()
+        if self.stack > 1:
+            space = inputs[self.reads[0]]
+            low, high = (np.tile(bound, self.stack) for bound in (space.low, space.high))
+            inputs[self.reads[0]] = spaces.Box(low, high, dtype=space.dtype)
+        return inputs
+
+    def initial_state(self, count: int) -> Batch:
+        """The state of `count` envs at an episode's start. It is empty if the policy needs none."""
+        state = {}
+        if self.memory_size:
+            state["memory"] = np.zeros((count, self.memory_size), np.float32)
+        if self.stack > 1:
+            space = self.part_spaces[self.reads[0]]
+            *sides, depth = space.shape
+            state["views"] = np.zeros((count, *sides, depth * (self.stack - 1)), space.dtype)
+        return state
+
+    def step(self, parts: Parts, state: Batch | None = None) -> tuple[Any, Any, Batch]:
         """The outputs and values for one observation of each of N envs, and the next state."""
-        outputs, values = self(*self.tensors(parts))
-        return outputs.cpu().numpy(), values.cpu().numpy(), state
+        if state is None:
+            state = self.initial_state(len(parts[self.reads[0]]))
+        return self.infer(*self.stack_frames(parts, state))
+
+    def stack_frames(self, parts: Parts, state: Batch) -> tuple[Parts, Batch]:
+        """The last `stack` views along the channel axis, oldest first, and the next state."""
+        if self.stack == 1:
+            return parts, state
+        name = self.reads[0]
+        views = np.concatenate([state["views"], parts[name]], axis=-1)
+        return parts | {name: views}, state | {"views": views[..., parts[name].shape[-1] :]}
+
+    @torch.inference_mode()
+    def infer(self, inputs: Parts, state: Batch) -> tuple[NDArray[Any], NDArray[Any], Batch]:
+        """`step`, for frames that are stacked already."""
+        if self.memory_size:
+            features = self.encode(*self.tensors(inputs))
+            memory = self.remember(features, to_tensor(state["memory"], features.device))
+            outputs, values = self.decide(features, memory)
+            state = state | {"memory": to_np(memory)}
+        else:
+            outputs, values = self(*self.tensors(inputs))
+        return to_np(outputs), to_np(values), state
 
     def predict(self, obs: Any, state: Any = None, deterministic: bool = False) -> tuple[Any, Any]:
         """One env action for one observation, and the state to pass with the episode's next.
@@ -64,7 +125,7 @@ class Policy(nn.Module):
         """
         outputs, _, state = self.step(self.batch_of_one(obs), state)
         distribution = self.distribution
-        if deterministic:
+        if deterministic or self.greedy:
             actions = distribution.mode(outputs)
         else:
             uniforms = torch.rand(1, distribution.noise_size, dtype=torch.float64)

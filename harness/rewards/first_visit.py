@@ -28,7 +28,9 @@ class FirstVisitBonus:
         self.visits = EpisodeVisits(num_envs)
 
     def __call__(self, rollout: Rollout, frames: int) -> Floats:
-        firsts = self.visits.count(place_keys(rollout, self.key), rollout.ended) == 1
+        firsts = (
+            self.visits.count(place_keys(rollout, self.key), rollout.starts, rollout.ended) == 1
+        )
         return self.weight(frames) * (
             statistics.standardize(firsts) if self.standardize else firsts
         )

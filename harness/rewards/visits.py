@@ -28,8 +28,9 @@ class EpisodeVisits:
         self._counts = np.zeros((num_envs, 0), np.int32)
         self._lengths = np.zeros(num_envs, np.int64)
 
-    def count(self, keys: Keys, ended: Flags) -> NDArray[np.int32]:
+    def count(self, keys: Keys, starts: Flags, ended: Flags) -> NDArray[np.int32]:
         """(T, N): which visit to its place each step was, from 1; 0 for an episode's last step."""
+        self._lengths[starts[0]] = 0
         lacking = int(self._lengths.max()) + len(keys) - self._keys.shape[1]
         if lacking > 0:
             room = [(0, 0), (0, lacking + len(keys))]

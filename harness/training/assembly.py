@@ -47,7 +47,9 @@ def settle_policy(settings: Settings, envs: BatchedEnvs, observation: Any) -> di
 def check_trainable(policy: Policy, observation: Any) -> None:
     """Raises unless the policy's results have the right shapes, and depend on every parameter."""
     parts = {name: part[:2] for name, part in select_parts(observation, policy.reads).items()}
-    inputs = policy.tensors(parts)
+    inputs = policy.tensors(
+        policy.stack_frames(parts, policy.initial_state(len(parts[policy.reads[0]])))[0]
+    )
     outputs, values = policy.eval()(*inputs)
     wanted = [(len(inputs[0]), policy.num_outputs), (len(inputs[0]),)]
     if (given := [tuple(outputs.shape), tuple(values.shape)]) != wanted:

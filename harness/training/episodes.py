@@ -21,15 +21,13 @@ class EpisodeLog:
         # The last few of each env, rather than the last to end, which would favour short ones.
         self._recent = np.full((num_envs, -(-_RECENT_EPISODES // num_envs), 2), np.nan)
         self._scalers: Any = Standardizer(), SumStandardizer()
-        self.abandon_episodes()
-
-    def abandon_episodes(self) -> None:
-        self._returns: NDArray[Any] = np.zeros(len(self._finished))
-        self._lengths: NDArray[Any] = np.zeros(len(self._finished))
+        self._returns: NDArray[Any] = np.zeros(num_envs)
+        self._lengths: NDArray[Any] = np.zeros(num_envs)
 
     def add(self, rollout: Rollout, frames: int) -> dict[str, Any]:
         """The figures of the episodes that ended in `rollout`; NaN where there are none."""
         ended = rollout.ended
+        self._returns[rollout.starts[0]] = self._lengths[rollout.starts[0]] = 0
         totals, self._returns = running_totals(rollout.task_rewards, ended, self._returns)
         steps, self._lengths = running_totals(np.ones(ended.shape), ended, self._lengths)
         returns, successes = totals[ended], rollout.successes[ended]

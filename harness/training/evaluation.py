@@ -13,6 +13,7 @@ from harness.envs.single import env_block
 from harness.maths.statistics import mean_interval, wilson_interval
 from harness.models.inputs import select_parts
 from harness.models.policy import Policy
+from harness.models.state import forget
 from harness.training.assembly import build_envs
 
 TEST_SEED = 1_000_000_000
@@ -43,6 +44,7 @@ def evaluate(
     backend: str = "auto",
 ) -> dict[str, Any]:
     """The policy's score in the env of `config`, with 95% intervals."""
+    greedy = greedy or policy.greedy
     with closing(_evaluation_envs(config, episodes, backend)) as envs:
         policy.check_fits(envs.single_observation_space, envs.single_action_space)
         returns, lengths, successes = play_episodes(policy, envs, episodes, seed, greedy)
@@ -69,10 +71,10 @@ def play_episodes(
     outcomes = Outcomes(np.zeros(episodes), np.zeros(episodes, np.int64), np.full(episodes, np.nan))
     distribution = policy.eval().distribution
     playing, waiting = np.arange(envs.num_envs), envs.num_envs
-    steps = np.zeros(envs.num_envs, np.int64)
+    steps, state = np.zeros(envs.num_envs, np.int64), policy.initial_state(envs.num_envs)
     observation, _ = envs.reset(seed=[seed + int(episode) for episode in playing])
     while (live := playing < episodes).any():
-        outputs, _, _ = policy.step(select_parts(observation, policy.reads))
+        outputs, _, state = policy.step(select_parts(observation, policy.reads), state)
         if greedy:
             actions = distribution.mode(outputs)
         else:
@@ -89,7 +91,7 @@ def play_episodes(
             outcomes.lengths[playing[ended]] = steps[ended]
             playing[ended] = waiting + np.arange(ended.sum())
             waiting += ended.sum()
-            steps[ended] = 0
+            steps[ended], state = 0, forget(state, ended)
             if (starting := ended & (playing < episodes)).any():
                 seeds = [seed + int(episode) for episode in playing]
                 observation, _ = envs.reset(seed=seeds, options={"reset_mask": starting})

@@ -93,7 +93,6 @@ class Learner:
         if not self.collector.load_state_dict(state["collector"]):
             logger.warning("The envs' state cannot be restored, so they start new episodes.")
             self.collector.start(self.settings.seed + (self.frames << 64))
-            self.episodes.abandon_episodes()
         for name, rng in self._rngs.items():
             rng.bit_generator.state = state["rngs"][name]
         restore_globals(state["global_rngs"], self.device)

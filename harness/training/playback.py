@@ -33,7 +33,7 @@ class Moment(NamedTuple):
 def play_episode(policy: Policy, env: gymnasium.Env, seed: int, greedy: bool) -> Iterator[Moment]:
     """The episode that `evaluate` plays on this seed. `env` waits at each moment, to be drawn."""
     policy.check_fits(batchable_space(env.observation_space), env.action_space)
-    distribution = policy.distribution
+    distribution, greedy = policy.distribution, greedy or policy.greedy
     has_limit = isinstance(env.unwrapped, MiniGridEnv) or env.has_wrapper_attr("_max_episode_steps")
     with prints_diverted(env):
         observation, _ = env.reset(seed=seed)

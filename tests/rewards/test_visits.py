@@ -17,7 +17,8 @@ def test_counts_equal_a_counter_across_rollouts_and_a_restore():
             expected[step, env] = 0 if ended[step, env] else seen[keys[step + 1, env]]
     visits = EpisodeVisits(5)
     for start in range(0, 120, 8):
-        counted = visits.count(keys[start : start + 9], ended[start : start + 8])
+        starts = np.r_[np.ones((1, 5), bool), ended][start : start + 8]
+        counted = visits.count(keys[start : start + 9], starts, ended[start : start + 8])
         assert np.array_equal(counted, expected[start : start + 8])
         state, visits = visits.state_dict(), EpisodeVisits(5)
         visits.load_state_dict(state)
