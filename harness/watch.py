@@ -19,13 +19,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _watch(arguments: Namespace) -> str:
     from harness.envs.single import env_from_config
-    from harness.training.evaluation import env_name
     from harness.training.playback import describe_moment, picture_of, play_episode
     from harness.training.stored import open_policy
+    from harness.training.tasks import members
     from harness.viz.film import save_gif, show_in_window
 
     policy, config = open_policy(arguments.policy, arguments.env, arguments.trust)
-    title, lines, outcome = f"{env_name(config)}, level {arguments.seed}", [], ""
+    (name, member), *_ = members(config).items()
+    title, lines, outcome = f"{name}, level {arguments.seed}", [], ""
 
     def pictures(env: Any) -> Iterator[Any]:
         nonlocal outcome
@@ -36,7 +37,7 @@ def _watch(arguments: Namespace) -> str:
             if arguments.gif or not arguments.text:
                 yield picture_of(env)
 
-    with env_from_config(config) as env:
+    with env_from_config(member) as env:
         if arguments.gif:
             save_gif(pictures(env), arguments.gif)
             lines.append(f"Wrote {arguments.gif}")

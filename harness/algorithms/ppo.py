@@ -1,18 +1,17 @@
 """Proximal policy optimisation (Schulman et al., 2017)."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
 
-from harness.algorithms.adam import Adam
+from harness.algorithms.base import Algorithm
+from harness.algorithms.targets import advantages_of
 from harness.collection.minibatches import minibatches
 from harness.collection.rollout import Rollout
 from harness.config.schedules import Schedule, make_callable
 from harness.config.types import Count, Fraction, NonNegative, Positive
-from harness.maths.returns import generalized_advantages
 from harness.maths.statistics import explained_var, standardize
+from harness.models.adam import Adam
 from harness.models.policy import Policy
 
 _MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
@@ -23,7 +22,7 @@ def clipped_surrogate(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor
     return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages).mean()
 
 
-class PPO:
+class PPO(Algorithm):
     """Several passes of clipped policy gradients over each rollout."""
 
     def __init__(
@@ -50,15 +49,7 @@ class PPO:
 
     def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
         lr, clip, entropy_weight = self.lr(frames), self.clip(frames), self.entropy_weight(frames)
-        advantages = generalized_advantages(
-            rollout.rewards,
-            rollout.values,
-            rollout.next_values,
-            rollout.terminated,
-            rollout.truncated,
-            self.gamma,
-            self.gae_lambda,
-        )
+        advantages = advantages_of(rollout, self.gamma, self.gae_lambda)
         targets, advantages = advantages + rollout.values, standardize(advantages)
         measures = []
         for _ in range(self.epochs):
@@ -82,9 +73,3 @@ class PPO:
             "clip": clip,
             "entropy_weight": entropy_weight,
         }
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"optimizer": self.optimizer.state_dict()}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.optimizer.load_state_dict(state["optimizer"])

@@ -12,3 +12,12 @@ def require_memory(num_envs: int, bytes_per_env: int) -> None:
             f"num_envs: {num_envs:,} of these envs need {num_envs * bytes_per_env / 1e9:,.1f} GB, "
             f"and {available / 1e9:,.1f} GB are free: room for {available // bytes_per_env:,}."
         )
+
+
+def check_memory(needed: int, subject: str, advice: str) -> None:
+    available = psutil.virtual_memory().available
+    if needed > available:
+        raise UserError(
+            f"{subject} needs {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are "
+            f"free. {advice}"
+        )

@@ -22,7 +22,9 @@ def to_tensor(x: Any, device: str | torch.device | None = None) -> Any:
     """The like as a tensor, which may share its memory. float64 becomes float32."""
     if isinstance(x, Mapping):
         return {name: to_tensor(part, device) for name, part in x.items()}
-    tensor = x if isinstance(x, Tensor) else torch.from_numpy(np.require(to_np(x), None, "CW"))
+    tensor = (
+        x if isinstance(x, Tensor) else torch.from_numpy(np.require(to_np(x), None, ["C", "W"]))
+    )
     return tensor.to(device, torch.float32 if tensor.dtype == torch.float64 else None)
 
 

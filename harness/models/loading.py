@@ -58,7 +58,7 @@ def load_net(
     block = check_block(config.get("policy"), "policy", POLICY_SUPPLIES)
     with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
         net = build_policy(block, *run.read_spaces())
-    net.weight_files = run.weights
+    net.weight_files, net.greedy = run.weights, run.read_manifest().get("greedy") is True
     if weights is None:
         net.load_last_checkpoint()
     else:

@@ -4,6 +4,7 @@ import io
 import pkgutil
 from collections.abc import Mapping
 from functools import partial
+from operator import itemgetter
 from types import FunctionType
 from typing import Any
 
@@ -34,7 +35,17 @@ class _Blueprint:
             get_obj, observation_space=net.observation_space, action_space=net.action_space
         )
         block = {**self.block, "func": find_callable(self.block["func"])}
-        return build, (block,), plain_weights(net), None, None, nn.Module.load_state_dict
+        # A pickled call takes one state, so the weights need one call and the flag another.
+        filled = _Call(build, (block,), plain_weights(net), None, None, nn.Module.load_state_dict)
+        return itemgetter(0), ([filled],), {"greedy": net.greedy}
+
+
+class _Call:
+    def __init__(self, *reduced: Any) -> None:
+        self.reduced = reduced
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.reduced
 
 
 def dumps(obj: Any) -> bytes:

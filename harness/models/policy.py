@@ -24,7 +24,7 @@ class Policy(nn.Module):
     `forward` takes one batched tensor for each part that `reads` names. It returns the outputs
     (N, `num_outputs`), which are logits for discrete actions, and the values (N,).
 
-    A recurrent policy also sets `memory_size`, and has the three methods that `forward` splits into:
+    A recurrent policy also sets `memory_size`, and has the methods that `forward` splits into:
     `encode(*parts) -> features`, `remember(features, memory) -> memory`, and
     `decide(features, memory) -> (outputs, values)`.
     """

@@ -10,14 +10,16 @@ from harness.rewards.scalers import SumStandardizer
 
 def scale_rewards(scaler: Any, rollout: Rollout) -> Floats:
     """A `SumStandardizer` takes each episode's part of the rollout; any other scaler all of it."""
-    rewards = rollout.rewards
+    valid = rollout.valid
+    rewards, scaled = rollout.rewards[valid], np.zeros(valid.shape)
     if not isinstance(scaler, SumStandardizer):
-        return np.reshape(scaler.standardize(rewards.ravel()), rewards.shape)
+        scaled[valid] = scaler.standardize(rewards)
+        return scaled
     closes = rollout.ended
-    closes[-1] = True
+    closes[-1] |= valid[-1]
     # Episodes are numbered in the order in which they end, and each step takes its own's number.
     numbers = np.where(closes, closes.cumsum().reshape(closes.shape) - 1, closes.size)
-    episodes = np.minimum.accumulate(numbers[::-1])[::-1]
-    lengths = np.bincount(episodes.ravel())
-    offsets, scales = scaler.episode_statistics(np.bincount(episodes.ravel(), rewards.ravel()))
-    return (rewards - (offsets / lengths)[episodes]) / scales[episodes]
+    episodes = np.minimum.accumulate(numbers[::-1])[::-1][valid]
+    offsets, scales = scaler.episode_statistics(np.bincount(episodes, rewards))
+    scaled[valid] = (rewards - (offsets / np.bincount(episodes))[episodes]) / scales[episodes]
+    return scaled

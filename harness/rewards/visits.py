@@ -20,35 +20,47 @@ def place_keys(rollout: Rollout, place: Place) -> Keys:
     return rollout.progress.astype(np.uint16).view(np.uint64)[..., 0]
 
 
-class EpisodeVisits:
-    """Each env's list of the keys that it met in this episode, with a count for each."""
+class EpisodeLists:
+    """A list for each env that lasts an episode: the first `lengths[env]` of `items[env]`."""
+
+    def __init__(self, num_envs: int, item: np.dtype[Any]) -> None:
+        self._item = item
+        self.items: NDArray[Any] = np.zeros((num_envs, 0), item)
+        self.lengths = np.zeros(num_envs, np.int64)
+
+    def prepare(self, starts: Flags) -> None:
+        """Empties the lists of episodes that start with this rollout, and makes room for it."""
+        self.lengths[starts[0]] = 0
+        if (needed := int(self.lengths.max()) + len(starts) + 1) > self.items.shape[1]:
+            self._store(self.items[self._used()], needed + len(starts))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"items": self.items[self._used()], "lengths": self.lengths.copy()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.lengths = state["lengths"].copy()
+        self._store(state["items"], int(self.lengths.max()))
+
+    def _store(self, items: NDArray[Any], room: int) -> None:
+        self.items = np.zeros((len(self.lengths), room), self._item)
+        self.items[self._used()] = items
+
+    def _used(self) -> Flags:
+        return np.arange(self.items.shape[1]) < self.lengths[:, None]
+
+
+class EpisodeVisits(EpisodeLists):
+    """The keys that each env met in this episode, each with its count."""
 
     def __init__(self, num_envs: int) -> None:
-        self._keys = np.zeros((num_envs, 0), np.uint64)
-        self._counts = np.zeros((num_envs, 0), np.int32)
-        self._lengths = np.zeros(num_envs, np.int64)
+        super().__init__(num_envs, np.dtype((np.uint64, 2)))
 
     def count(self, keys: Keys, starts: Flags, ended: Flags) -> NDArray[np.int32]:
         """(T, N): which visit to its place each step was, from 1; 0 for an episode's last step."""
-        self._lengths[starts[0]] = 0
-        lacking = int(self._lengths.max()) + len(keys) - self._keys.shape[1]
-        if lacking > 0:
-            room = [(0, 0), (0, lacking + len(keys))]
-            self._keys, self._counts = np.pad(self._keys, room), np.pad(self._counts, room)
+        self.prepare(starts)
         visits = np.zeros(ended.shape, np.int32)
-        _count_visits(keys, ended, self._keys, self._counts, self._lengths, visits)
+        _count_visits(keys, ended, self.items[..., 0], self.items[..., 1], self.lengths, visits)
         return visits
-
-    def state_dict(self) -> dict[str, Any]:
-        used = np.arange(self._keys.shape[1]) < self._lengths[:, None]
-        lists = {"keys": self._keys[used], "counts": self._counts[used]}
-        return lists | {"lengths": self._lengths.copy()}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._lengths = state["lengths"].copy()
-        used = np.arange(self._lengths.max()) < self._lengths[:, None]
-        self._keys, self._counts = np.zeros(used.shape, np.uint64), np.zeros(used.shape, np.int32)
-        self._keys[used], self._counts[used] = state["keys"], state["counts"]
 
 
 @jit
@@ -56,7 +68,7 @@ def _count_visits(
     keys: Keys,
     ended: Flags,
     seen: Keys,
-    counts: NDArray[np.int32],
+    counts: Keys,
     lengths: NDArray[np.int64],
     visits: NDArray[np.int32],
 ) -> None:
@@ -74,6 +86,6 @@ def _count_visits(
             if slot < 0:
                 slot, length = length, length + 1
                 seen[env, slot], counts[env, slot] = key, 0
-            counts[env, slot] += 1
-            visits[step, env] = 0 if ended[step, env] else counts[env, slot]
+            counts[env, slot] += np.uint64(1)
+            visits[step, env] = 0 if ended[step, env] else int(counts[env, slot])
         lengths[env] = length

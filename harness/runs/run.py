@@ -110,12 +110,15 @@ class Run:
         finally:
             lock.release()
 
-    def write_manifest(self, observation_space: spaces.Space, action_space: spaces.Space) -> None:
+    def write_manifest(
+        self, observation_space: spaces.Space, action_space: spaces.Space, greedy: bool
+    ) -> None:
         manifest = {
             "format_version": FORMAT_VERSION,
             "versions": installed_versions(),
             "observation_space": describe_space(observation_space),
             "action_space": describe_space(action_space),
+            "greedy": greedy,
         }
         write_atomically(self.manifest, json.dumps(manifest, indent=2).encode())
 

@@ -1,41 +1,36 @@
 """Builds the objects that a config names, and checks that they can work together."""
 
-from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 from gymnasium.spaces import Discrete
 
 from harness.config.objects import get_obj
 from harness.envs.base import BatchedEnvs
 from harness.envs.catalog import get_num_actions
-from harness.envs.single import env_from_config
-from harness.envs.vector import make_vec
 from harness.errors import UserError
 from harness.models.inputs import part_spaces, select_parts
 from harness.models.policy import Policy
+from harness.runs.run import Run
 from harness.training.settings import Settings
+from harness.training.tasks import members, stages
 
 _MINIGRID_ACTIONS = Discrete(7)
 _LARGEST_CELL_CODE = 31
-
-
-def build_envs(
-    config: Mapping[str, Any], num_envs: int, backend: str, workers: int = 0
-) -> BatchedEnvs:
-    env_config = {key: config.get(key) for key in ("env", "wrappers")}
-    return make_vec(partial(env_from_config, env_config), num_envs, backend, workers=workers)
 
 
 def settle_policy(settings: Settings, envs: BatchedEnvs, observation: Any) -> dict[str, Any]:
     """The policy's block, with each "auto" that depends on the env decided."""
     block, actions = dict(settings.policy), envs.single_action_space
     if block.get("actions") == "auto" and isinstance(actions, Discrete):
-        is_known = actions == _MINIGRID_ACTIONS and settings.env["func"] == "gymnasium.make"
-        block["actions"] = get_num_actions(settings.env["id"]) if is_known else int(actions.n)
+        blocks = [each["env"] for stage in stages(settings) for each in members(stage).values()]
+        is_known = actions == _MINIGRID_ACTIONS and all(
+            each["func"] == "gymnasium.make" for each in blocks
+        )
+        block["actions"] = (
+            max(get_num_actions(each["id"]) for each in blocks) if is_known else int(actions.n)
+        )
     if block.get("pixels") == "auto":
         # minigrid declares 0 to 255 for cell codes too, so only the values tell.
         has_image = "image" in part_spaces(envs.single_observation_space)
@@ -78,10 +73,10 @@ def build_plugin(key: str, block: Any, needs: tuple[str, ...], **supplied: Any) 
     return plugin
 
 
-def check_memory(needed: int, subject: str, advice: str) -> None:
-    total = psutil.virtual_memory().total
-    if needed > total:
-        raise UserError(
-            f"{subject} needs {needed / 1e9:,.1f} GB of memory, but this machine has "
-            f"{total / 1e9:,.1f} GB. {advice}"
-        )
+def warm_start(policy: Policy, path: str) -> None:
+    """Gives the policy the weights of another run, which must have the same shapes."""
+    try:
+        run, weights = Run.of_policy(path)
+        run.weights.load_newest(policy) if weights is None else run.weights.load(policy, weights)
+    except UserError as error:
+        raise UserError(f"warm_start: {error}") from None

@@ -20,9 +20,14 @@ class EpisodeLog:
         self._finished = np.zeros(num_envs, np.int64)
         # The last few of each env, rather than the last to end, which would favour short ones.
         self._recent = np.full((num_envs, -(-_RECENT_EPISODES // num_envs), 2), np.nan)
+        self.groups: dict[str, slice] = {}
+        """The envs of each member of a mix."""
         self._scalers: Any = Standardizer(), SumStandardizer()
         self._returns: NDArray[Any] = np.zeros(num_envs)
         self._lengths: NDArray[Any] = np.zeros(num_envs)
+
+    def forget_recent(self) -> None:
+        self._finished[:], self._recent[:] = 0, np.nan
 
     def add(self, rollout: Rollout, frames: int) -> dict[str, Any]:
         """The figures of the episodes that ended in `rollout`; NaN where there are none."""
@@ -50,6 +55,12 @@ class EpisodeLog:
             "return_sum_standardized": _mean((returns - offsets) / scales),
             "success_rate": _mean(successes),
             "length_mean": _mean(steps[ended]),
+            **{
+                f"{key}/{name}": _mean(values[:, own][ended[:, own]])
+                for name, own in self.groups.items()
+                if len(self.groups) > 1
+                for key, values in (("return_mean", totals), ("success_rate", rollout.successes))
+            },
         }
 
     @property
@@ -60,6 +71,16 @@ class EpisodeLog:
     def recent(self) -> tuple[float, float]:
         """The mean return and the success rate of the recent episodes."""
         return _mean(self._recent[..., 0]), _mean(self._recent[..., 1])
+
+    def meets(self, least_return: float | None, least_success: float | None) -> bool:
+        """Whether there is a target, and the recent episodes meet all: in a mix, of every env."""
+        met = [
+            _mean(self._recent[own, :, column]) >= target
+            for own in self.groups.values()
+            for column, target in enumerate((least_return, least_success))
+            if target is not None
+        ]
+        return bool(met) and all(met) and self.is_full
 
     def state_dict(self) -> dict[str, Any]:
         state = {name.lstrip("_"): getattr(self, name) for name in _STATE}

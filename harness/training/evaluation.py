@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.config.objects import name_of
 from harness.envs.base import BatchedEnvs
-from harness.envs.single import env_block
 from harness.maths.statistics import mean_interval, wilson_interval
 from harness.models.inputs import select_parts
 from harness.models.policy import Policy
 from harness.models.state import forget
-from harness.training.assembly import build_envs
+from harness.training.settings import TEST_SEED
+from harness.training.tasks import build_envs, members
 
-TEST_SEED = 1_000_000_000
 VALIDATION_SEED = 2_000_000_000
 """The held-out curve picks the best weights, so it plays other levels than the final score."""
 FALLBACK_LIMIT = 1000
@@ -43,24 +41,40 @@ def evaluate(
     greedy: bool = False,
     backend: str = "auto",
 ) -> dict[str, Any]:
-    """The policy's score in the env of `config`, with 95% intervals."""
+    """The policy's score, with 95% intervals. A mix plays `episodes` episodes of each env.
+
+    Its score is over all of them, and has each env's own under "envs".
+    """
     greedy = greedy or policy.greedy
-    with closing(_evaluation_envs(config, episodes, backend)) as envs:
-        policy.check_fits(envs.single_observation_space, envs.single_action_space)
-        returns, lengths, successes = play_episodes(policy, envs, episodes, seed, greedy)
+    shared = {"seed": seed, "mode": "greedy" if greedy else "sampled"}
+    scores, played = [], []
+    for name, member in members(config).items():
+        with closing(_evaluation_envs(member, episodes, backend)) as envs:
+            policy.check_fits(envs.single_observation_space, envs.single_action_space)
+            played.append(play_episodes(policy, envs, episodes, seed, greedy))
+        limit = envs.max_steps if envs.has_step_limit else FALLBACK_LIMIT
+        setting = {"env": name, **shared, "max_steps": limit, "backend": envs.backend}
+        scores.append(setting | _figures(played[-1]))
+    if len(scores) == 1:
+        return scores[0]
+    common = {
+        key: value if all(each[key] == value for each in scores) else None
+        for key, value in scores[0].items()
+    }
+    total = _figures(Outcomes(*map(np.concatenate, zip(*played, strict=True))))
+    return common | {"env": ", ".join(members(config))} | total | {"envs": scores}
+
+
+def _figures(outcomes: Outcomes) -> dict[str, Any]:
+    returns, lengths, successes = outcomes
     solved, is_judged = int(np.nansum(successes)), not np.isnan(successes).all()
     return {
-        "env": env_name(config),
-        "episodes": episodes,
-        "seed": seed,
-        "mode": "greedy" if greedy else "sampled",
-        "max_steps": envs.max_steps if envs.has_step_limit else FALLBACK_LIMIT,
-        "success_rate": solved / episodes if is_judged else None,
-        "success_ci": list(wilson_interval(solved, episodes)) if is_judged else None,
+        "episodes": len(returns),
+        "success_rate": solved / len(returns) if is_judged else None,
+        "success_ci": list(wilson_interval(solved, len(returns))) if is_judged else None,
         "return_mean": float(returns.mean()),
         "return_ci": list(mean_interval(returns)),
         "length_mean": float(lengths.mean()),
-        "backend": envs.backend,
     }
 
 
@@ -107,14 +121,10 @@ def episode_uniforms(
     return (_scramble(_scramble(levels)[:, None] + counters) >> np.uint64(11)) / 2**53
 
 
-def env_name(config: Mapping[str, Any]) -> str:
-    block = env_block(config)
-    name = block.get("id", block["func"])
-    return name_of(name) if callable(name) else str(name)
-
-
 def describe_score(score: Mapping[str, Any]) -> str:
     """A score as lines for a person."""
+    if "envs" in score:
+        return "\n".join(map(describe_score, score["envs"]))
     limit = "the level's own step limit"
     if score["max_steps"] is not None:
         limit = f"at most {score['max_steps']:,} steps"

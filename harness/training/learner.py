@@ -2,20 +2,25 @@
 
 import logging
 import math
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from harness.collection.collector import Collector, rollout_bytes
+from harness.collection.rollout import Rollout
 from harness.envs.base import BatchedEnvs
+from harness.envs.memory import check_memory
 from harness.errors import RunFailed
 from harness.models.devices import find_device
 from harness.models.loading import build_policy
 from harness.rewards.scaling import scale_rewards
-from harness.training.assembly import build_plugin, check_memory, check_trainable, settle_policy
+from harness.training.assembly import build_plugin, check_trainable, settle_policy, warm_start
+from harness.training.curriculum import Curriculum
 from harness.training.episodes import EpisodeLog
-from harness.training.randomness import global_states, restore_globals, seed_globals
+from harness.training.randomness import global_states, globals_kept, restore_globals, seed_globals
 from harness.training.settings import Settings
 
 _LARGEST_REUSED_BLOCK = 30 * 2**20
@@ -24,23 +29,35 @@ logger = logging.getLogger(__name__)
 
 
 class Learner:
-    def __init__(self, settings: Settings, envs: BatchedEnvs) -> None:
+    """It owns its envs: close it after use."""
+
+    def __init__(self, settings: Settings, is_new: bool = True) -> None:
         self.device = find_device(settings.device)
         # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each
         # minibatch's tensors would be mapped, and their pages faulted in, anew.
         np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
         seed_globals(settings.seed)
+        self.curriculum = Curriculum(settings)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self._build(settings, self.curriculum.envs, is_new)
+            on_failure.pop_all()
+
+    def _build(self, settings: Settings, envs: BatchedEnvs, is_new: bool) -> None:
         observation, _ = envs.reset(seed=settings.seed)
         self.settings = settings._replace(policy=settle_policy(settings, envs, observation))
         spaces = envs.single_observation_space, envs.single_action_space
         self.policy = build_policy(self.settings.policy, *spaces).to(self.device)
         check_trainable(self.policy, observation)
+        if is_new and settings.warm_start is not None:
+            warm_start(self.policy, settings.warm_start)
 
         # A stream for each part, so that adding one leaves the others' numbers as they were.
         streams = np.random.default_rng(settings.seed).spawn(4)
         self._rngs = dict(zip(("collector", "algorithm", "bonus", "scaler"), streams, strict=True))
         self.algorithm = self._plugin("algorithm", "rollout_steps", "update")
-        self.bonus = self._plugin("bonus", "__call__")
+        with globals_kept(self.device):
+            self.bonus = self._plugin("bonus", "__call__")
         self.scaler = self._plugin("scaler", "standardize")
 
         steps = self.algorithm.rollout_steps
@@ -57,29 +74,51 @@ class Learner:
         )
         self.collector.start(settings.seed)
         self.episodes = EpisodeLog(envs.num_envs)
+        self.episodes.groups = self.curriculum.groups()
         self.frames = 0
 
     def learn(self) -> dict[str, Any]:
         """Collects a rollout, updates the policy on it, and returns the figures of both."""
-        rollout = self.collector.collect()
+        rollout = self._collect()
         figures = self.episodes.add(rollout, self.frames + rollout.frames)
+        figures |= {
+            key: figures.get(key, value) for key, value in self.curriculum.figures().items()
+        }
         if self.scaler is not None:
             rollout.rewards = scale_rewards(self.scaler, rollout)
         rollout.rewards *= self.settings.reward_scale
-        bonuses = 0.0 if self.bonus is None else self.bonus(rollout, self.frames)
+        bonuses = rollout.valid * (0.0 if self.bonus is None else self.bonus(rollout, self.frames))
         rollout.rewards += bonuses
-        figures["bonus_mean"] = float(np.mean(bonuses))
+        figures["bonus_mean"] = float(bonuses.sum() / rollout.frames)
         self.policy.train()
         measures = self.algorithm.update(rollout, self.frames)
         figures |= {name: float(value) for name, value in measures.items()}
         self._check_finite(figures)
         self.frames += rollout.frames
+        if not self.curriculum.is_last and self.episodes.meets(
+            None, self.settings.promote_at_success
+        ):
+            self._enter(self.curriculum.stage + 1)
+            self._restart_envs()
+            self.episodes.forget_recent()
+            logger.info(
+                "At %s frames, on to %s.", f"{self.frames:,}", ", ".join(self.episodes.groups)
+            )
         return figures
+
+    def is_solved(self) -> bool:
+        """Whether the run has a stop rule, and meets it on its last env."""
+        targets = self.settings.stop_at_return, self.settings.stop_at_success
+        return self.curriculum.is_last and self.episodes.meets(*targets)
+
+    def close(self) -> None:
+        self.curriculum.envs.close()
 
     def state_dict(self) -> dict[str, Any]:
         """All but the policy's weights."""
         return {
             "frames": self.frames,
+            "stage": self.curriculum.stage,
             "rngs": {name: rng.bit_generator.state for name, rng in self._rngs.items()},
             "global_rngs": global_states(self.device),
             "collector": self.collector.state_dict(),
@@ -88,14 +127,32 @@ class Learner:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.frames = state["frames"]
+        self._enter(state["stage"])
         for name, part in self._stateful_parts().items():
             part.load_state_dict(state[name])
         if not self.collector.load_state_dict(state["collector"]):
             logger.warning("The envs' state cannot be restored, so they start new episodes.")
-            self.collector.start(self.settings.seed + (self.frames << 64))
+            self._restart_envs()
         for name, rng in self._rngs.items():
             rng.bit_generator.state = state["rngs"][name]
         restore_globals(state["global_rngs"], self.device)
+
+    def _collect(self) -> Rollout:
+        algorithm, budget = self.algorithm, self.settings.episodes
+        choose = (
+            partial(algorithm.choose, frames=self.frames) if hasattr(algorithm, "choose") else None
+        )
+        if not getattr(algorithm, "whole_episodes", False):
+            return self.collector.collect(choose)
+        left = self.settings.num_envs if budget is None else budget - self.episodes.count
+        return self.collector.collect(choose, episodes=left)
+
+    def _enter(self, stage: int) -> None:
+        self.curriculum.enter(stage)
+        self.collector.envs, self.episodes.groups = self.curriculum.envs, self.curriculum.groups()
+
+    def _restart_envs(self) -> None:
+        self.collector.start(self.settings.seed + (self.frames << 64))
 
     def _plugin(self, key: str, *needs: str) -> Any:
         block, num_envs = getattr(self.settings, key), self.settings.num_envs

@@ -37,40 +37,39 @@ class Loop:
         """Raises `KeyboardInterrupt` after Ctrl-C or SIGTERM, once a checkpoint is saved."""
         learner, settings = self.learner, self.learner.settings
         drop_after(self.run, learner.frames)
-        with interrupts_deferred() as interrupt, Reports(self.run, settings, learner.frames) as out:
+        with (
+            interrupts_deferred() as interrupt,
+            Reports(self.run, settings, *self._counts()) as out,
+        ):
             self._save(out)
             clock = time.perf_counter()
             while not (self.is_over() or interrupt.is_set()):
-                before = learner.frames
+                frames, episodes = self._counts()
                 figures = learner.learn()
-                figures |= self._held_out(self._crossed(settings.evaluate_every, before))
+                figures |= self._held_out(_crossed(settings.evaluate_every, frames, learner.frames))
                 spent = time.perf_counter() - clock
                 clock, self.seconds = clock + spent, self.seconds + spent
-                timing = {"seconds": self.seconds, "fps": (learner.frames - before) / spent}
+                timing = {"seconds": self.seconds, "fps": (learner.frames - frames) / spent}
                 out.add({"frames": learner.frames} | timing | figures, *learner.episodes.recent())
                 self._warn_of_no_progress()
-                if self._crossed(settings.checkpoint_every, before):
+                if _crossed(settings.checkpoint_every, frames, learner.frames) or _crossed(
+                    settings.checkpoint_every_episodes, episodes, learner.episodes.count
+                ):
                     self._save(out)
             self._save(out)
         if interrupt.is_set():
             raise KeyboardInterrupt
 
     def is_over(self) -> bool:
-        return self.learner.frames >= self.learner.settings.frames or self.is_solved()
+        budgets = self.learner.settings.frames, self.learner.settings.episodes
+        is_spent = any(
+            budget is not None and count >= budget
+            for count, budget in zip(self._counts(), budgets, strict=True)
+        )
+        return is_spent or self.learner.is_solved()
 
-    def is_solved(self) -> bool:
-        """Whether there is a stop rule, and the recent episodes meet all of it."""
-        settings, episodes = self.learner.settings, self.learner.episodes
-        targets = settings.stop_at_return, settings.stop_at_success
-        met = [
-            figure >= target
-            for figure, target in zip(episodes.recent(), targets, strict=True)
-            if target is not None
-        ]
-        return bool(met) and all(met) and episodes.is_full
-
-    def _crossed(self, every: int | None, before: int) -> bool:
-        return every is not None and self.learner.frames // every > before // every
+    def _counts(self) -> tuple[int, int]:
+        return self.learner.frames, self.learner.episodes.count
 
     def _held_out(self, is_due: bool) -> dict[str, Any]:
         policy, settings = self.learner.policy, self.learner.settings
@@ -134,3 +133,7 @@ class Loop:
     def _machine(self) -> dict[str, Any]:
         threads, device = self.learner.settings.threads, self.learner.device.type
         return installed_versions() | {"threads": threads, "device": device}
+
+
+def _crossed(every: int | None, before: int, after: int) -> bool:
+    return every is not None and after // every > before // every

@@ -25,18 +25,21 @@ def tensorboard_writer() -> Any:
 class Reports(ExitStack):
     """Reports that go on from `frames`."""
 
-    def __init__(self, run: Run, settings: Settings, frames: int) -> None:
+    def __init__(self, run: Run, settings: Settings, frames: int, episodes: int) -> None:
         super().__init__()
         self.metrics = self.enter_context(closing(MetricsFile(run.metrics, frames)))
         self._board = None
         if settings.tensorboard:
             writer = tensorboard_writer()(run.folder / "tensorboard", purge_step=frames + 1)
             self._board = self.enter_context(writer)
-        self._total = max(settings.frames, frames, 1)
+        self._unit, done = (
+            ("frames", frames) if settings.episodes is None else ("episodes", episodes)
+        )
+        self._total = max(getattr(settings, self._unit), done, 1)
         bar = tqdm(
             total=self._total,
-            initial=frames,
-            unit=" frames",
+            initial=done,
+            unit=f" {self._unit}",
             unit_scale=True,
             bar_format=_BAR,
             dynamic_ncols=True,
@@ -58,4 +61,4 @@ class Reports(ExitStack):
         shown[f"success {recent_success:.0%}"] = recent_success
         known = [text for text, value in shown.items() if not math.isnan(value)]
         self._bar.set_postfix_str(", ".join(known), refresh=False)
-        self._bar.update(min(row["frames"], self._total) - self._bar.n)
+        self._bar.update(min(row[self._unit], self._total) - self._bar.n)

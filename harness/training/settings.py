@@ -1,6 +1,7 @@
 """The top level of a config."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
@@ -9,15 +10,21 @@ from harness.config.overrides import apply_override, func_first
 from harness.config.schema import check_arguments, check_block
 from harness.config.types import Block, Count, Fraction, NonNegativeInt, Positive
 from harness.envs.vector import MAX_ENVS, MAX_WORKERS
+from harness.errors import UserError
 from harness.models.loading import POLICY_SUPPLIES
 
 PLUGIN_SUPPLIES = ("policy", "rng", "num_envs")
+TEST_SEED = 1_000_000_000
+"""Levels from this seed up are held out."""
+
+Task = Block | Annotated[list[Block], Field(min_length=1)]
+Levels = Annotated[list[Annotated[int, Field(ge=0, lt=TEST_SEED)]], Field(min_length=1)]
 
 
 class Settings(NamedTuple):
     """Its signature is the schema; docs/config.md says what each key does."""
 
-    env: Block
+    env: Task
     wrappers: list[Block] = []  # noqa: RUF012
     backend: Literal["auto", "native", "gymnasium"] = "auto"
     num_envs: Annotated[int, Field(ge=1, le=MAX_ENVS)] = 256
@@ -27,13 +34,19 @@ class Settings(NamedTuple):
     bonus: Block | None = None
     scaler: Block | None = None
     reward_scale: Positive = 1.0
+    levels: Annotated[int, Field(ge=1, le=TEST_SEED)] | Levels | None = None
+    curriculum: list[Task] = []  # noqa: RUF012
+    promote_at_success: Fraction = 0.9
+    warm_start: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
-    frames: NonNegativeInt = 1_000_000
+    frames: NonNegativeInt | None = 1_000_000
+    episodes: Count | None = None
     stop_at_success: Fraction | None = None
     stop_at_return: float | None = None
     evaluate_every: Count | None = None
     evaluate_episodes: Count = 100
-    checkpoint_every: Count = 250_000
+    checkpoint_every: Count | None = 250_000
+    checkpoint_every_episodes: Count | None = None
     keep_weights: Annotated[int, Field(ge=2)] | None = None
     tensorboard: bool = False
     device: str = "auto"
@@ -50,9 +63,14 @@ def with_overrides(config: Mapping[str, Any], overrides: Iterable[str]) -> dict[
 def check_settings(config: Mapping[str, Any]) -> Settings:
     """The config with every default filled in. Nothing is created."""
     values = check_arguments(Settings, _in_full(config), "")
-    # A registered env's arguments are checked against its class when it is made.
-    if values["env"].get("func") != "gymnasium.make":
-        values["env"] = check_block(values["env"], "env")
+    if values["episodes"] is not None and "frames" not in config:
+        values["frames"] = None
+    if values["episodes"] is None and values["frames"] is None:
+        raise UserError("frames: a run needs a budget, in frames or in episodes.")
+    values["env"] = _check_task(values["env"], "env")
+    values["curriculum"] = [
+        _check_task(task, f"curriculum.{index}") for index, task in enumerate(values["curriculum"])
+    ]
     values["wrappers"] = [
         check_block(block, f"wrappers.{index}", positional=1)
         for index, block in enumerate(values["wrappers"])
@@ -64,17 +82,40 @@ def check_settings(config: Mapping[str, Any]) -> Settings:
     return Settings(**values)
 
 
+def _check_task(task: Any, where: str) -> Any:
+    if isinstance(task, dict):
+        # A registered env's arguments are checked against its class when it is made.
+        return task if task["func"] == "gymnasium.make" else check_block(task, where)
+    checked = []
+    for index, member in enumerate(task):
+        block, key = dict(member), f"{where}.{index}"
+        weight = check_arguments(_Member, {"weight": block.pop("weight", 1)}, key)
+        checked.append(_check_task(block, key) | weight)
+    return checked
+
+
+class _Member(NamedTuple):
+    weight: Positive
+
+
+def _task_in_full(task: Any) -> Any:
+    if isinstance(task, list | tuple):
+        return [_task_in_full(member) for member in task]
+    block = {"id": task} if isinstance(task, str) else task
+    return {"func": "gymnasium.make"} | block if isinstance(block, dict) else block
+
+
 def _in_full(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Spells out the short forms: an id for the env, and a block without its usual `func`."""
+    """Spells out the short forms: an id for an env, and a block without its usual `func`."""
     full = dict(config)
-    if isinstance(full.get("env"), str):
-        full["env"] = {"id": full["env"]}
-    if isinstance(full.get("env"), dict):
-        full["env"] = {"func": "gymnasium.make"} | full["env"]
+    for key in full.keys() & {"env", "curriculum"}:
+        full[key] = _task_in_full(full[key])
+    if isinstance(full.get("warm_start"), PathLike):
+        full["warm_start"] = fspath(full["warm_start"])
     for key in ("policy", "algorithm"):
         block = {} if full.get(key) is None else full[key]
         if isinstance(block, dict):
             full[key] = Settings._field_defaults[key] | block
-    if full.get("wrappers") is None:
-        full["wrappers"] = []
+    for key in ("wrappers", "curriculum"):
+        full[key] = [] if full.get(key) is None else full[key]
     return full

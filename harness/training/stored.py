@@ -3,12 +3,12 @@
 from os import PathLike
 from typing import Any
 
-from harness.envs.single import env_block
 from harness.envs.trust import check_trusted
 from harness.errors import UserError
 from harness.models.loading import check_own_network, load_net
 from harness.models.policy import Policy
 from harness.runs.run import Run
+from harness.training.tasks import members
 
 _VIEW_ARGUMENTS = ("agent_view_size",)
 
@@ -18,20 +18,26 @@ def open_policy(
 ) -> tuple[Policy, dict[str, Any]]:
     """The policy and its run's config. Another `env_id` keeps the wrappers and the view size."""
     config = Run.of_policy(path)[0].read_config(trust)
-    own = env_block(config)
-    if env_id is not None and env_id != own.get("id"):
-        kept = {key: own[key] for key in _VIEW_ARGUMENTS if key in own}
-        config["env"] = {"func": "gymnasium.make", "id": env_id, **kept}
+    if env_id is not None:
+        own = [member["env"] for member in members(config).values()]
+        kept = {key: own[0][key] for key in _VIEW_ARGUMENTS if key in own[0]}
+        other = {"func": "gymnasium.make", "id": env_id, **kept}
+        config["env"] = next((block for block in own if block.get("id") == env_id), other)
     if not trust:
-        check_trusted(config)
+        _check_envs(config)
     return load_net(path, eval_mode=True, trust=trust), config
 
 
 def needs_trust(run_dir: str | PathLike[str]) -> bool:
     config = Run.open(run_dir).read_config(trust=False)
     try:
-        check_trusted(config)
+        _check_envs(config)
         check_own_network(config)
     except UserError:
         return True
     return False
+
+
+def _check_envs(config: dict[str, Any]) -> None:
+    for member in members(config).values():
+        check_trusted(member)

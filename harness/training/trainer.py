@@ -15,7 +15,6 @@ from harness.errors import UserError
 from harness.models.pickling import dumps
 from harness.runs.files import write_atomically
 from harness.runs.run import Run
-from harness.training.assembly import build_envs
 from harness.training.evaluation import evaluate
 from harness.training.learner import Learner
 from harness.training.loop import Loop
@@ -23,7 +22,7 @@ from harness.training.recipes import Source, load_config
 from harness.training.reports import tensorboard_writer
 from harness.training.settings import Settings, check_settings, with_overrides
 
-_CHANGEABLE_ON_RESUME = ("frames", "device", "threads")
+_CHANGEABLE_ON_RESUME = ("frames", "episodes", "device", "threads")
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ class Trainer:
 
     @classmethod
     def resume(cls, run_dir: str | PathLike[str], overrides: Sequence[str] = ()) -> "Trainer":
-        """A trainer that goes on with a stored run. Only frames, device and threads can change."""
+        """A trainer that goes on with a stored run. Only its budget, device and threads change."""
         keys = [override.partition("=")[0].strip() for override in overrides]
         for key in keys:
             if key not in _CHANGEABLE_ON_RESUME:
@@ -70,7 +69,11 @@ class Trainer:
                 raise UserError(f"{key} cannot change when a run is resumed; only {allowed} can.")
         run = Run.open(run_dir)
         trainer = cls(with_overrides(run.read_config(trust=True), overrides))
-        trainer._run, trainer._is_new, trainer._is_extended = run, False, "frames" in keys
+        trainer._run, trainer._is_new, trainer._is_extended = (
+            run,
+            False,
+            bool({"frames", "episodes"} & set(keys)),
+        )
         return trainer
 
     @property
@@ -88,10 +91,11 @@ class Trainer:
             torch.set_num_threads(threads)
             if self._run is not None and not self._is_new:
                 stack.enter_context(self._run.locked())
-            config = settings._asdict()
-            envs = build_envs(config, settings.num_envs, settings.backend, settings.workers)
-            stack.enter_context(closing(envs))
-            learner = Learner(settings, envs)
+            is_untrained = (
+                self._run is None or self._is_new or not self._run.resume_states.numbers()
+            )
+            learner = stack.enter_context(closing(Learner(settings, is_untrained)))
+            config, envs = settings._asdict(), learner.collector.envs
             files = _config_files(learner.settings)
             logger.info("Backend: %s, because %s.", envs.backend, envs.backend_reason)
 
@@ -99,10 +103,12 @@ class Trainer:
             if self._is_new:
                 stack.enter_context(run.locked())
                 run.check_unused()
-                run.write_manifest(envs.single_observation_space, envs.single_action_space)
+                run.write_manifest(
+                    envs.single_observation_space, envs.single_action_space, learner.policy.greedy
+                )
             loop = Loop(run, learner)
             if self._is_extended:
-                _extend(loop)
+                _extend(learner)
                 files = _config_files(learner.settings)
             for name, content in files.items():
                 write_atomically(getattr(run, name), content)
@@ -112,14 +118,14 @@ class Trainer:
             score = evaluate(
                 learner.policy, config, settings.evaluate_episodes, backend=settings.backend
             )
-        return Result(run.folder, learner.frames, loop.seconds, loop.is_solved(), score)
+        return Result(run.folder, learner.frames, loop.seconds, learner.is_solved(), score)
 
 
-def _extend(loop: Loop) -> None:
-    learner = loop.learner
-    if learner.settings.frames + learner.collector.frames <= learner.frames:
+def _extend(learner: Learner) -> None:
+    budget = learner.settings.frames
+    if budget is not None and budget + learner.collector.frames <= learner.frames:
         raise UserError(f"frames: the run has already trained for {learner.frames:,} frames.")
-    if loop.is_solved():
+    if learner.is_solved():
         logger.info("The run has met its stop rule, so it goes on without one.")
         learner.settings = learner.settings._replace(stop_at_success=None, stop_at_return=None)
 

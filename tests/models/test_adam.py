@@ -2,7 +2,7 @@ from copy import deepcopy
 
 import torch
 
-from harness.algorithms.adam import Adam
+from harness.models.adam import Adam
 
 
 def test_it_takes_torchs_steps():

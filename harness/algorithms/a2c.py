@@ -1,0 +1,37 @@
+"""Advantage actor-critic (Mnih et al., 2016), in its synchronous form."""
+
+from harness.algorithms.base import Algorithm
+from harness.algorithms.targets import actor_critic_loss, advantages_of
+from harness.collection.rollout import Rollout
+from harness.config.schedules import Schedule, make_callable
+from harness.config.types import Count, Fraction, NonNegative, Positive
+from harness.models.adam import Adam
+from harness.models.policy import Policy
+
+
+class A2C(Algorithm):
+    """One gradient step on each short rollout."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        rollout_steps: Count = 8,
+        lr: Schedule = 2e-3,
+        gamma: Fraction = 0.99,
+        gae_lambda: Fraction = 0.95,
+        entropy_weight: Schedule = 0.01,
+        value_weight: NonNegative = 0.5,
+        max_grad_norm: Positive | None = 0.5,
+    ) -> None:
+        self.policy, self.rollout_steps = policy, rollout_steps
+        self.gamma, self.gae_lambda, self.value_weight = gamma, gae_lambda, value_weight
+        self.lr, self.entropy_weight = make_callable([lr, entropy_weight])
+        self.optimizer = Adam(policy, max_grad_norm)
+
+    def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
+        advantages = advantages_of(rollout, self.gamma, self.gae_lambda)
+        loss, measures = actor_critic_loss(
+            self.policy, rollout, advantages, self.value_weight, self.entropy_weight(frames)
+        )
+        self.optimizer.minimize(loss, lr := self.lr(frames))
+        return measures | {"lr": lr}

@@ -1,0 +1,131 @@
+"""Deep Q-learning (Mnih et al., 2015): double, dueling and n-step."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from harness.algorithms.base import Algorithm
+from harness.collection.minibatches import run_on_rows
+from harness.collection.replay import ReplayBuffer, replay_bytes
+from harness.collection.rollout import Floats, Rollout
+from harness.collection.table import ObservationTable
+from harness.config.schedules import Schedule, make_callable
+from harness.config.types import Count, Fraction, Positive
+from harness.envs.memory import check_memory
+from harness.errors import UserError
+from harness.models.adam import Adam
+from harness.models.arrays import to_tensor
+from harness.models.distributions import Categorical
+from harness.models.policy import Policy
+
+
+def q_values(advantages: Tensor, values: Tensor) -> Tensor:
+    """The dueling form: `Q = V + A - mean(A)`, with the policy's outputs as A."""
+    return values[:, None] + advantages - advantages.mean(dim=1, keepdim=True)
+
+
+def double_q_targets(returns: Tensor, discounts: Tensor, online: Tensor, target: Tensor) -> Tensor:
+    """`returns + discounts * target[argmax(online)]`, from both networks' next Q-values."""
+    return returns + discounts * target.gather(1, online.argmax(dim=1, keepdim=True))[:, 0]
+
+
+class DQN(Algorithm):
+    """`updates` gradient steps on replayed minibatches after each rollout.
+
+    The share of random actions falls from 1 to `epsilon` over `explore_frames`.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        rng: np.random.Generator,
+        num_envs: int,
+        rollout_steps: Count = 4,
+        updates: Count = 4,
+        minibatch: Count = 256,
+        capacity: Count = 200_000,
+        lr: Schedule = 1e-3,
+        gamma: Fraction = 0.95,
+        n_step: Count = 3,
+        epsilon: Schedule = 0.02,
+        explore_frames: Count = 200_000,
+        target_every: Count = 8,
+        max_grad_norm: Positive | None = 10,
+    ) -> None:
+        if not isinstance(policy.distribution, Categorical):
+            raise UserError("algorithm: DQN needs discrete actions, but this env's are continuous.")
+        if policy.memory_size:
+            raise UserError(
+                "algorithm: DQN replays single steps, so it cannot train policy.memory. "
+                "Use policy.stack, or another algorithm."
+            )
+        if capacity < (least := num_envs * (2 * rollout_steps + policy.stack + 2)):
+            raise UserError(f"algorithm.capacity: {num_envs:,} envs need at least {least:,}.")
+        needed = replay_bytes(policy, capacity + 4 * policy.stack * updates * minibatch)
+        check_memory(needed, f"A replay buffer of {capacity:,} steps", "Lower algorithm.capacity.")
+        policy.greedy = True
+        self.policy, self.rng, self.rollout_steps = policy, rng, rollout_steps
+        self.updates, self.minibatch, self.gamma, self.n_step = updates, minibatch, gamma, n_step
+        self.explore_frames, self.target_every = explore_frames, target_every
+        self.lr, self.final_epsilon = make_callable([lr, epsilon])
+        self.replay = ReplayBuffer(policy, num_envs, capacity // num_envs)
+        self.target = deepcopy(policy).eval()
+        self.optimizer = Adam(policy, max_grad_norm)
+        self.rollouts = 0
+        self._sampled = ObservationTable(policy.input_spaces(), 2 * updates * minibatch)
+
+    def epsilon(self, frames: int) -> float:
+        return max(1 - frames / self.explore_frames, self.final_epsilon(frames))
+
+    def choose(self, outputs: Floats, uniforms: Floats, frames: int) -> NDArray[np.int64]:
+        epsilon, draws = self.epsilon(frames), uniforms[:, 0]
+        actions, explores = outputs.argmax(axis=1), draws < epsilon
+        actions[explores] = draws[explores] / epsilon * outputs.shape[1]
+        return actions
+
+    def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
+        if self.rollouts % self.target_every == 0:
+            self.target.load_state_dict(self.policy.state_dict())
+        self.rollouts += 1
+        self.replay.add(rollout)
+        batch = self.replay.sample(self.updates * self.minibatch, self.n_step, self.gamma, self.rng)
+        table, device, lr = self._sampled, self.policy.device, self.lr(frames)
+        table.clear()
+        rows, next_rows = table.add(batch.inputs), table.add(batch.next_inputs)
+        actions = to_tensor(batch.actions[:, None], device)
+        with torch.no_grad():
+            targets = double_q_targets(
+                to_tensor(batch.returns, device),
+                to_tensor(batch.discounts, device),
+                q_values(*run_on_rows(self.policy, table, next_rows)),
+                q_values(*run_on_rows(self.target, table, next_rows)),
+            )
+        losses = []
+        for piece in np.array_split(np.arange(len(rows)), min(self.updates, len(rows))):
+            chosen = q_values(*run_on_rows(self.policy, table, rows[piece])).gather(
+                1, actions[piece]
+            )
+            loss = functional.smooth_l1_loss(chosen[:, 0], targets[piece])
+            self.optimizer.minimize(loss, lr)
+            losses.append(loss.item())
+        return {
+            "q_loss": float(np.mean(losses)),
+            "q_mean": targets.mean().item(),
+            "epsilon": self.epsilon(frames),
+            "lr": lr,
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"replay": self.replay.state_dict(), "target": self.target.state_dict()}
+        return super().state_dict() | parts | {"rollouts": self.rollouts}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.replay.load_state_dict(state["replay"])
+        self.target.load_state_dict(state["target"])
+        self.rollouts = state["rollouts"]

@@ -1,0 +1,40 @@
+"""REINFORCE (Williams, 1992), with the policy's value as its baseline."""
+
+from harness.algorithms.base import Algorithm
+from harness.algorithms.targets import actor_critic_loss
+from harness.collection.episode_batch import EpisodeBatch
+from harness.collection.rollout import Rollout
+from harness.config.schedules import Schedule, make_callable
+from harness.config.types import Count, Fraction, NonNegative, Positive
+from harness.models.adam import Adam
+from harness.models.policy import Policy
+
+
+class REINFORCE(Algorithm):
+    """One gradient step on one whole episode of each env, cut at `rollout_steps`."""
+
+    whole_episodes = True
+
+    def __init__(
+        self,
+        policy: Policy,
+        rollout_steps: Count = 1000,
+        lr: Schedule = 3e-3,
+        gamma: Fraction = 0.95,
+        entropy_weight: Schedule = 0.01,
+        value_weight: NonNegative = 0.5,
+        max_grad_norm: Positive | None = 0.5,
+    ) -> None:
+        self.policy, self.rollout_steps = policy, rollout_steps
+        self.gamma, self.value_weight = gamma, value_weight
+        self.lr, self.entropy_weight = make_callable([lr, entropy_weight])
+        self.optimizer = Adam(policy, max_grad_norm)
+
+    def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
+        episodes = EpisodeBatch(rollout)
+        advantages = episodes.discounted_returns(self.gamma) - episodes.baselines
+        loss, measures = actor_critic_loss(
+            self.policy, rollout, advantages, self.value_weight, self.entropy_weight(frames)
+        )
+        self.optimizer.minimize(loss, lr := self.lr(frames))
+        return measures | {"lr": lr, "complete_rate": float(episodes.complete.mean())}

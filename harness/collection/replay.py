@@ -1,0 +1,108 @@
+"""A replay buffer that stores each view once, and builds stacks and next views when it samples."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.collection.rollout import Floats, Rollout
+from harness.collection.table import record_type
+from harness.models.inputs import Parts
+from harness.models.policy import Policy
+
+# A slot holds a view and the step taken from it. An END has no step: it is the last view of a
+# truncated episode, or the newest view of its env.
+END, STEP, TERMINAL_STEP = range(3)
+_STEP_TYPE = np.dtype([("reward", "f4"), ("action", "i2"), ("kind", "u1"), ("is_first", "?")])
+
+
+class Transitions(NamedTuple):
+    """A step's target is `returns + discounts * Q(next_inputs)`."""
+
+    inputs: Parts
+    actions: NDArray[np.int64]
+    returns: Floats
+    discounts: Floats
+    next_inputs: Parts
+
+
+def replay_bytes(policy: Policy, capacity: int) -> int:
+    return capacity * (record_type(policy.view_spaces()).itemsize + _STEP_TYPE.itemsize)
+
+
+class ReplayBuffer:
+    """A ring of `length` slots for each env, which must hold more than two rollouts."""
+
+    def __init__(self, policy: Policy, num_envs: int, length: int) -> None:
+        self.names, self.stack, self.length = policy.reads, policy.stack, length
+        self._views = np.zeros((length, num_envs), record_type(policy.view_spaces()))
+        self._steps = np.zeros((length, num_envs), _STEP_TYPE)
+        self._newest = np.zeros(num_envs, np.int64)
+        """Each env's newest slot, counted without wrapping round."""
+
+    def add(self, rollout: Rollout) -> None:
+        envs = np.arange(len(self._newest))
+        # If the envs were restarted, the newest view stays as the end of a cut episode.
+        is_open = self._steps["kind"][(self._newest - 1) % self.length, envs] == STEP
+        self._newest += rollout.starts[0] & is_open
+        is_cut = rollout.truncated & ~rollout.terminated
+        slots = self._newest + (1 + is_cut).cumsum(axis=0) - (1 + is_cut)
+        self._newest = slots[-1] + 1 + is_cut[-1]
+
+        kinds = np.where(rollout.terminated, TERMINAL_STEP, STEP)
+        step = rollout.rewards, rollout.actions, kinds, rollout.starts
+        self._write(slots, envs, rollout.table.parts(rollout.rows[:-1]), step)
+        finals = rollout.table.parts(rollout.next_rows[is_cut])
+        self._write(slots[is_cut] + 1, is_cut.nonzero()[1], finals, (0, 0, END, False))
+        newest = rollout.table.parts(rollout.rows[-1])
+        self._write(self._newest, envs, newest, (0, 0, END, rollout.ended[-1]))
+
+    def sample(
+        self, count: int, n_step: int, gamma: float, rng: np.random.Generator
+    ) -> Transitions:
+        """Up to `count` random steps, each with the rewards of up to `n_step` steps from it."""
+        envs = rng.integers(len(self._newest), size=count)
+        newest = self._newest[envs]
+        # Once the ring has wrapped, its oldest slots only serve as earlier frames of a stack.
+        oldest = np.where(newest < self.length, 0, newest - self.length + self.stack)
+        slots = rng.integers(oldest, newest)
+        is_step = self._steps["kind"][slots % self.length, envs] != END
+        envs, slots = envs[is_step], slots[is_step]
+
+        returns, discounts, ends = np.zeros(len(envs)), np.ones(len(envs)), slots.copy()
+        for _ in range(n_step):
+            steps = self._steps[ends % self.length, envs]
+            goes_on = (steps["kind"] != END) & (discounts > 0)
+            returns += discounts * steps["reward"] * goes_on
+            discounts *= np.where(goes_on, gamma * (steps["kind"] == STEP), 1)
+            ends += goes_on
+        actions = self._steps["action"][slots % self.length, envs].astype(np.int64)
+        inputs, next_inputs = self._inputs(slots, envs), self._inputs(ends, envs)
+        return Transitions(inputs, actions, returns, discounts, next_inputs)
+
+    def state_dict(self) -> dict[str, Any]:
+        used = slice(int(self._newest.max()) + 1)
+        return {"newest": self._newest, "views": self._views[used], "steps": self._steps[used]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        used = slice(len(state["views"]))
+        self._newest = state["newest"]
+        self._views[used], self._steps[used] = state["views"], state["steps"]
+
+    def _write(self, slots: Any, envs: Any, parts: Parts, step: tuple[Any, ...]) -> None:
+        place = slots % self.length, envs
+        for name in self.names:
+            self._views[name][place] = parts[name]
+        for name, values in zip(_STEP_TYPE.names or (), step, strict=True):
+            self._steps[name][place] = values
+
+    def _inputs(self, slots: NDArray[np.int64], envs: NDArray[np.int64]) -> Parts:
+        inputs = {name: self._views[name][slots % self.length, envs] for name in self.names}
+        frames, is_before_start = [inputs[self.names[0]]], np.zeros(len(envs), bool)
+        for back in range(1, self.stack):
+            is_before_start |= self._steps["is_first"][(slots - back + 1) % self.length, envs]
+            frames.append(self._views[self.names[0]][(slots - back) % self.length, envs])
+            frames[-1][is_before_start] = 0
+        if self.stack > 1:
+            inputs[self.names[0]] = np.concatenate(frames[::-1], axis=-1)
+        return inputs

@@ -1,0 +1,44 @@
+"""The base of vector envs that are made of others."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from harness.envs.base import BatchedEnvs
+
+
+class CompositeEnvs(BatchedEnvs):
+    """The envs of `members`, one member after the other. They have the same spaces."""
+
+    def __init__(self, members: Sequence[BatchedEnvs]) -> None:
+        super().__init__()
+        self.members, first = members, members[0]
+        self.num_envs = sum(envs.num_envs for envs in members)
+        self.single_observation_space = first.single_observation_space
+        self.single_action_space = first.single_action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        slowest = next((envs for envs in members if envs.backend != "native"), first)
+        self.backend, self.backend_reason = slowest.backend, slowest.backend_reason
+        self.has_step_limit = all(envs.has_step_limit for envs in members)
+        self.max_steps = first.max_steps if len({e.max_steps for e in members}) == 1 else None
+
+    def missions(self) -> list[str]:
+        return [mission for envs in self.members for mission in envs.missions()]
+
+    def progress(self) -> NDArray[np.int32]:
+        return np.concatenate([envs.progress() for envs in self.members])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"members": [envs.state_dict() for envs in self.members]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> bool:
+        pairs = zip(self.members, state["members"], strict=True)
+        return all(envs.load_state_dict(own) for envs, own in pairs)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        for envs in self.members:
+            envs.close()
