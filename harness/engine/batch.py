@@ -55,6 +55,8 @@ class Batch:
                 NO_HOOK if hook is None else address_of(hook, world_type)
                 for hook in (family.generate, family.before_step, family.after_step)
             )
+            if family.attempt is not None:
+                fields["attempt"] = address_of(family.attempt, world_type)
             # Over no envs, these only compile or load the kernels.
             self._reset(0, np.zeros(count, bool))
             self._step(0, np.zeros(count, np.int64))

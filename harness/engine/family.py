@@ -1,6 +1,6 @@
 """What a family of levels provides, and helpers for reading its constructor arguments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,12 +28,21 @@ class Family:
     """Runs before the action, and may replace `world.action`."""
     after_step: Hook | None = None
     """Runs after the action, and may replace `world.reward` and `world.terminated`."""
+    attempt: Hook | None = None
+    """For families that share one compiled `generate`: it finds this hook in `world.attempt`."""
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if not isinstance(value, int | np.integer) or not low <= value <= high:
         raise NotNative(f"{name} is {value!r}, not a whole number from {low} to {high}")
     return int(value)
+
+
+def one_of(name: str, value: Any, meanings: Mapping[Any, int]) -> int:
+    """The number that stands for a name, or for None."""
+    if not isinstance(value, str | None) or value not in meanings:
+        raise NotNative(f"{name} is {value!r}, not one of {list(meanings)}")
+    return meanings[value]
 
 
 def inner_position(name: str, position: Any, env: Any) -> tuple[int, int]:

@@ -25,6 +25,7 @@ WORLD = np.dtype(
         ("steps", np.int64),
         ("max_steps", np.int64),
         ("abandoned_levels", np.int64),  # Drawn again where minigrid would never have returned.
+        ("attempt", np.int64),  # The address of the family's `attempt`, if it has one.
         ("reward", np.float64),
         ("x", np.int32),
         ("y", np.int32),

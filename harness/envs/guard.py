@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from harness.engine.batch import Batch, Observation, Step
 from harness.engine.blueprint import Blueprint, read_blueprint
 from harness.engine.cells import unpack
-from harness.engine.family import Family
 from harness.engine.importing import import_level
 from harness.engine.rules import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from harness.engine.world import Worlds
@@ -77,7 +76,8 @@ def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
 
 def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
     """The rules that random play rarely meets: each action on each object, held or not."""
-    batch = Batch(replace(blueprint, family=Family(blueprint.family.generate)), 1)
+    plain_rules = replace(blueprint.family, before_step=None, after_step=None)
+    batch = Batch(replace(blueprint, family=plain_rules), 1)
     batch.reset([0], _ALL)
     if batch.abandoned_levels():
         return
