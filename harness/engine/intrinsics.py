@@ -56,15 +56,36 @@ def call_address(_: Any, address: Any, argument: Any) -> Any:
     """Calls the kernel at `address`, which returns nothing, and passes on what it raises."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention = context.call_conv
-        function_type = convention.get_function_type(types.none, [argument])
-        function = builder.inttoptr(args[0], function_type.as_pointer())
-        status, _ = convention.call_function(builder, function, types.none, [argument], args[1:])
+        status = _call(context, builder, argument, args)
         with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+            context.call_conv.return_status_propagate(builder, status)
         return context.get_dummy_value()
 
     return types.none(types.int64, argument), emit
+
+
+@intrinsic
+def try_address(_: Any, address: Any, world: Any) -> Any:
+    """`call_address`, but False in place of an error raised with `world.rejected` set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        status = _call(context, builder, world, args)
+        flag = builder.load(
+            cgutils.get_record_member(builder, args[1], world.offset("rejected"), ir.IntType(8))
+        )
+        is_fault = builder.and_(status.is_error, cgutils.is_null(builder, flag))
+        with cgutils.if_unlikely(builder, is_fault):
+            context.call_conv.return_status_propagate(builder, status)
+        return builder.not_(status.is_error)
+
+    return types.boolean(types.int64, world), emit
+
+
+def _call(context: Any, builder: Any, argument: Any, args: Any) -> Any:
+    convention = context.call_conv
+    function_type = convention.get_function_type(types.none, [argument])
+    function = builder.inttoptr(args[0], function_type.as_pointer())
+    return convention.call_function(builder, function, types.none, [argument], args[1:])[0]
 
 
 def address_of(function: Any, argument: Any) -> int:

@@ -48,8 +48,6 @@ _PLACING_TRIES, _CONNECTING_TRIES = 1001, 5001  # minigrid's own limits.
 PATIENCE = 4000
 """Tries where minigrid sets no limit. One chance in a hundred is missed with probability 4e-18."""
 
-_KINDS = {"key": KEY, "ball": BALL, "box": BOX, None: ANY}
-
 
 def room_settings(env: Any, columns: int = 1, rows: int = 1) -> tuple[int, int, int]:
     """The size and number of the rooms, of which the level needs `columns` by `rows` or more."""
@@ -60,12 +58,6 @@ def room_settings(env: Any, columns: int = 1, rows: int = 1) -> tuple[int, int, 
     if (env.width, env.height) != ((size - 1) * columns + 1, (size - 1) * rows + 1):
         raise NotNative("its rooms were changed after it was made")
     return size, columns, rows
-
-
-def portable_kind(name: str, value: Any) -> int:
-    if not isinstance(value, str | None) or value not in _KINDS:
-        raise NotNative(f"{name} is {value!r}, not 'key', 'ball' or 'box'")
-    return _KINDS[value]
 
 
 @kernel

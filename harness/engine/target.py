@@ -1,22 +1,15 @@
 """The task of most room-grid families: to pick up one particular object."""
 
-import numpy as np
-
-from harness.engine.cells import KEY, colour_of, identity_of, kind_of, with_identity
+from harness.engine.cells import identity_of, with_identity
 from harness.engine.compiling import kernel
+from harness.engine.missions import say_object
 from harness.engine.rooms import place_in_room, random_object
 from harness.engine.rules import succeed
 from harness.engine.vocabulary import tokenize
 from harness.engine.world import World, set_mission
 
 _TARGET = 1
-_COLOURS = "red", "green", "blue", "purple", "yellow", "grey"
-_MISSIONS = np.array(
-    [
-        [tokenize(f"pick up the {colour} {kind}") for colour in _COLOURS]
-        for kind in ("key", "ball", "box")
-    ]
-)
+_PICK_UP_THE = tokenize("pick up the")
 
 
 @kernel
@@ -24,7 +17,8 @@ def add_target(world: World, column: int, row: int, kind: int, colour: int) -> i
     """Places the object and names it in the mission. An equal object does not count for it."""
     target = random_object(world, kind, colour)
     place_in_room(world, with_identity(target, _TARGET), column, row)
-    set_mission(world, _MISSIONS[kind_of(target) - KEY, colour_of(target)])
+    set_mission(world, _PICK_UP_THE)
+    say_object(world, target)
     return target
 
 

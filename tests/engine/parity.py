@@ -15,6 +15,8 @@ from harness.engine.vocabulary import tokenize
 from harness.envs.native import NativeEnvs
 from tests.engine.planner import Planner
 
+AGENT_PLACINGS = 1000
+
 
 @dataclass
 class Tally:
@@ -23,6 +25,8 @@ class Tally:
     episodes: int = 0
     successes: int = 0
     truncations: int = 0
+    hangs: int = 0
+    """Seeds that were left where minigrid would never have returned from `reset`."""
 
 
 def compare_play(env, seeds, episodes, noise=0.1, driver=Planner, **env_kwargs):
@@ -36,10 +40,13 @@ def compare_play(env, seeds, episodes, noise=0.1, driver=Planner, **env_kwargs):
     players = [driver(references[index], seed, noise) for index, seed in enumerate(seeds)]
     native = NativeEnvs(make_env(), len(seeds))
     ours, _ = native.reset(seed=list(seeds))
-    for index, seed in enumerate(seeds):
-        _same_observation(ours, index, references[index].reset(seed=seed)[0], f"seed {seed}")
-
     tally, played = Tally(), [0] * len(seeds)
+    for index, seed in enumerate(seeds):
+        if (theirs := _reset(references[index], seed)) is None:
+            played[index], tally.hangs = episodes, tally.hangs + 1
+        else:
+            _same_observation(ours, index, theirs, f"seed {seed}")
+
     while unfinished := [index for index, count in enumerate(played) if count < episodes]:
         actions = np.zeros(len(seeds), int)
         actions[unfinished] = [players[index]() for index in unfinished]
@@ -53,27 +60,36 @@ def compare_play(env, seeds, episodes, noise=0.1, driver=Planner, **env_kwargs):
             assert our_outcome == outcome, f"{where}: {our_outcome} is not {outcome}"
             if terminated[index] or truncated[index]:
                 _same_observation(info["final_obs"], index, theirs, where)
-                theirs, _ = reference.reset()
                 played[index] += 1
                 tally.episodes += 1
                 tally.successes += bool(terminated[index] and rewards[index] > 0)
                 tally.truncations += bool(truncated[index])
+                if (theirs := _reset(reference, None)) is None:
+                    played[index], tally.hangs = episodes, tally.hangs + 1
+                    continue
             _same_observation(ours, index, theirs, where)
             assert missions[index] == core.mission, f"{where}: mission {missions[index]!r}"
+    assert native.abandoned_levels >= tally.hangs, "the engine did not count a hang"
     return tally
 
 
 def compare_levels(env, seeds, resets=2, **env_kwargs):
-    """Whole grids, unseen parts included, and where the generator stands after each."""
+    """Whole grids, unseen parts included, and where the generator stands after each.
+
+    Returns the seeds that were left where minigrid would never have returned.
+    """
     make_env = _maker(env, env_kwargs)
     core, native = make_env().unwrapped, NativeEnvs(make_env(), len(seeds))
-    states = []
+    states, missions, hanging = [], [], []
     for reset in range(resets):
         native.reset(seed=None if reset else list(seeds))
         states.append(native.state_dict()["worlds"])
+        missions.append(native.missions())
     for index, seed in enumerate(seeds):
         for reset, state in enumerate(states):
-            core.reset(seed=None if reset else seed)
+            if _reset(core, None if reset else seed) is None:
+                hanging.append(seed)
+                break
             where = f"seed {seed}, level {reset}"
             objects = state["objects"][:, :, :3]
             grid = objects[state["grid"][index].T.ravel()]
@@ -84,6 +100,34 @@ def compare_levels(env, seeds, resets=2, **env_kwargs):
             assert agent == [*core.agent_pos, core.agent_dir, core.max_steps], f"{where}: agent"
             generator = [*state["rng"][index, :2].tolist(), state["spare_bits"][index]]
             assert generator == _generator_state(core), f"{where}: generator"
+            assert missions[reset][index] == core.mission, f"{where}: mission"
+    assert native.abandoned_levels >= len(hanging), "the engine did not count a hang"
+    return hanging
+
+
+class _Hang(Exception):
+    pass
+
+
+def _reset(env, seed):
+    """The first observation, or None where a room grid looks in vain for the agent's place."""
+    core, placings_in_a_row = env.unwrapped, 0
+    place_obj = core.place_obj
+
+    def counted(thing, *arguments, **keywords):
+        nonlocal placings_in_a_row
+        placings_in_a_row = placings_in_a_row + 1 if thing is None else 0
+        if placings_in_a_row > AGENT_PLACINGS:
+            raise _Hang
+        return place_obj(thing, *arguments, **keywords)
+
+    core.place_obj = counted
+    try:
+        return env.reset(seed=seed)[0]
+    except _Hang:
+        return None
+    finally:
+        del core.place_obj
 
 
 def _maker(env, env_kwargs):

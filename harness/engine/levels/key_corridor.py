@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from harness.engine.cells import KEY, LOCKED, colour_of
+from harness.engine.cells import BALL, BOX, KEY, LOCKED, colour_of
 from harness.engine.compiling import kernel
-from harness.engine.family import Family
+from harness.engine.family import Family, one_of
 from harness.engine.rng import random_int
 from harness.engine.rooms import (
     ANY,
@@ -14,7 +14,6 @@ from harness.engine.rooms import (
     connect_all,
     lay_out_rooms,
     place_agent_in_room,
-    portable_kind,
     remove_wall,
     room_counts,
     room_settings,
@@ -23,8 +22,12 @@ from harness.engine.target import add_target, reward_holding_target
 from harness.engine.world import SOUTH, WEST, World
 
 
+def target_settings(env: Any) -> tuple[int]:
+    return (one_of("obj_type", env.obj_type, {"key": KEY, "ball": BALL, "box": BOX, None: ANY}),)
+
+
 def settings(env: Any) -> tuple[int, ...]:
-    return *room_settings(env, columns=3), portable_kind("obj_type", env.obj_type)
+    return *room_settings(env, columns=3), *target_settings(env)
 
 
 @kernel

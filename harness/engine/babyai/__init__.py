@@ -1,0 +1,1 @@
+"""What all BabyAI levels share: instructions, their wording, and the verifier."""

@@ -1,0 +1,1 @@
+"""The BabyAI levels, grouped into files as in minigrid."""
