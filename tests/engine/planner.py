@@ -26,9 +26,15 @@ class Planner:
         self.noise = noise
         self.has_hands = self.env.action_space.n > Actions.pickup
         self.errand, self.patience = None, 0
+        self.cleared = set()  # Where it took objects from: to drop one there could be a loop.
+        self.is_unloading = False
 
     def __call__(self):
+        if self.env.step_count == 0:
+            self.cleared, self.is_unloading = set(), False
         action = None if self.chance.random() < self.noise else self._planned()
+        if action == Actions.pickup:
+            self.cleared.add(self._front())
         return self.chance.randrange(len(Actions)) if action is None else int(action)
 
     def _planned(self):
@@ -37,6 +43,9 @@ class Planner:
             for index, thing in enumerate(self.env.grid.grid)
             if thing is not None and thing.type not in ("wall", "floor", "lava")
         }
+        if self.is_unloading and self.env.carrying:
+            return self._put_aside()
+        self.is_unloading = False
         self.patience -= 1
         if self.env.step_count == 0 or self.patience < 0 or self.errand[0] not in self.things:
             if not self.things:
@@ -85,9 +94,29 @@ class Planner:
         if route[0] != target:
             return self._facing(route[0], Actions.forward)
         if action == Actions.pickup and self.env.carrying:
-            spots = self._free_beside(tuple(self.env.agent_pos))
-            return self._facing(spots[0], Actions.drop) if spots else None
+            return self._put_aside()
         return self._facing(target, action)
+
+    def _put_aside(self):
+        """Drops on the nearest empty cell that is neither cleared nor at a locked door."""
+        self.is_unloading = True
+        start = tuple(map(int, self.env.agent_pos))
+        locked = [at for at in self._where("door") if self.things[at].is_locked]
+        unfit = self.cleared.union(*map(self._beside, locked))
+        first_steps, queue = {start: None}, [start]
+        for place in queue:
+            for at in self._beside(place):
+                thing = self.env.grid.get(*at)
+                is_way = thing is None or (thing.type == "door" and thing.is_open)
+                if is_way and at not in first_steps:
+                    step = first_steps[at] = first_steps[place] or at
+                    if thing is None and at not in unfit:
+                        return self._facing(step, Actions.drop if step == at else Actions.forward)
+                    queue.append(at)
+        self.cleared.clear()
+        self.is_unloading = False
+        spots = self._free_beside(start)
+        return self._facing(spots[0], Actions.drop) if spots else None
 
     def _fetch_key(self, colour, shut):
         keys = [(at, Actions.pickup) for at in self._where("key", colour)]
@@ -156,7 +185,7 @@ def _is_key(thing, colour):
 
 
 class MissionPlanner(Planner):
-    """Reads from the env what its mission asks. Once that is impossible, it runs random errands."""
+    """Reads from the env what its mission asks. Once that is impossible, it wanders."""
 
     def __init__(self, env, seed, noise=0.1):
         super().__init__(env, seed, noise)
