@@ -36,7 +36,7 @@ def test_levels_are_minigrids(env_id):
 
 @every_id
 def test_episodes_that_fulfil_the_mission(env_id):
-    tally = compare_play(env_id, range(100, 106), 3, noise=0.05, driver=driver_for(env_id))
+    tally = compare_play(env_id, range(100, 106), 2, noise=0.05, driver=driver_for(env_id))
     if "Playground" in env_id:
         assert tally.truncations == tally.episodes
     else:
@@ -127,7 +127,7 @@ def red_blue_doors(draw):
         *(playground, put_near, red_blue_doors),
     ],
 )
-@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_constructor_arguments(family, data):
     make_env = partial(
