@@ -7,13 +7,21 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.engine.blueprint import NO_TIME_LIMIT, Blueprint
+from harness.engine.blueprint import Blueprint
 from harness.engine.compiling import announce_compiling
 from harness.engine.intrinsics import address_of
-from harness.engine.rng import seed_world
 from harness.engine.rules import DONE
+from harness.engine.seeding import seed_worlds
 from harness.engine.snapshot import Snapshot, restore_snapshot, take_snapshot
-from harness.engine.stepping import NO_HOOK, are_actions, progress_range, reset_range, step_range
+from harness.engine.stepping import (
+    NO_HOOK,
+    are_actions,
+    draw_range,
+    progress_range,
+    reset_range,
+    step_range,
+)
+from harness.engine.threads import run_shared, shares
 from harness.engine.vocabulary import WORDS
 from harness.engine.world import WORLD, Worlds
 from harness.errors import UserError
@@ -36,7 +44,7 @@ class Step(NamedTuple):
 class Batch:
     """No array that it returns is written again. The missions are shared, and so read-only."""
 
-    def __init__(self, blueprint: Blueprint, count: int, time_limit: int = NO_TIME_LIMIT) -> None:
+    def __init__(self, blueprint: Blueprint, count: int, threads: int | None = 1) -> None:
         self.count = count
         self.started = False
         """Whether every world holds a level. Until then, only a reset of all is allowed."""
@@ -45,8 +53,12 @@ class Batch:
         fields["max_steps"] = blueprint.max_steps
         fields["see_through_walls"] = blueprint.see_through_walls
         fields["settings"][:, : len(blueprint.settings)] = blueprint.settings
-        self._image_shape = count, blueprint.view_size, blueprint.view_size, 3
-        self._time_limit = time_limit
+        self.solved = np.zeros(count, bool)
+        """Whether the episode has had its success. A reprieve can let it go on after that."""
+        self._blueprint = blueprint
+        self._image_shape = count, *blueprint.image_shape
+        self._spared_kinds = np.array([one.kinds for one in blueprint.reprieves], np.int64)
+        self._death_costs = np.array([one.cost for one in blueprint.reprieves], np.float64)
         self._share_missions()
 
         family, world_type = blueprint.family, numba.from_dtype(WORLD)
@@ -58,20 +70,28 @@ class Batch:
             if family.attempt is not None:
                 fields["attempt"] = address_of(family.attempt, world_type)
             # Over no envs, these only compile or load the kernels.
-            self._reset(0, np.zeros(count, bool))
-            self._step(0, np.zeros(count, np.int64))
+            self._shares = [(0, 0)]
+            self.reset([None] * count, np.zeros(count, bool))
+            self._step(np.zeros(count, np.int64))
+        self._shares, self.started = shares(count, threads), False
 
     def reset(self, seeds: Sequence[int | None], selected: NDArray[np.bool_]) -> Observation:
         """New episodes where `selected`. A seed of None continues the world's generator."""
-        fields = self.worlds.fields
-        never_seeded = fields["rng"][:, 3] == 0  # PCG64's increment is odd.
-        for index in np.flatnonzero(selected).tolist():
-            if seeds[index] is not None or never_seeded[index]:
-                seed_world(fields, index, seeds[index])
+        selected = np.array(selected)  # Always a copy, so that one compiled form serves all.
+        seed_worlds(self.worlds, seeds, selected)
+        self.solved[selected] = False
         self.started = False  # It stays so if a level cannot be built.
-        observation = self._reset(self.count, np.array(selected))
+        run_shared(reset_range, self.worlds.rows, self._shares, self._hooks[0], selected)
         self.started = True
-        return observation
+        return self.observe()
+
+    def observe(self) -> Observation:
+        """What every world shows now."""
+        images, whole_grid = np.zeros(self._image_shape, np.uint8), self._blueprint.shows_whole_grid
+        run_shared(draw_range, self.worlds.rows, self._shares, whole_grid, images)
+        self._share_missions()
+        directions = self.worlds.fields["direction"].astype(np.int64)
+        return {"direction": directions, "image": images, "mission": self._missions}
 
     def step(self, actions: Any) -> Step:
         actions = np.asarray(actions)
@@ -84,7 +104,7 @@ class Batch:
             wrong = actions[(actions < 0) | (actions > DONE)][0]
             raise UserError(f"actions: expected 0 to {DONE}, got {wrong}.")
         self.started = False  # It stays so if a level cannot be built.
-        step = self._step(self.count, widened)
+        step = self._step(widened)
         self.started = True
         return step
 
@@ -104,35 +124,34 @@ class Batch:
         return int(fields["abandoned_levels"].sum()) if "abandoned_levels" in WORLD.names else 0
 
     def snapshot(self) -> Snapshot:
-        return take_snapshot(self.worlds)
+        return {**take_snapshot(self.worlds), "solved": self.solved.astype(np.uint8)}
 
     def restore(self, snapshot: Snapshot) -> bool:
         """False, with nothing changed, if the snapshot does not fit these worlds."""
-        if not restore_snapshot(self.worlds, snapshot):
+        solved = snapshot.get("solved", np.zeros(self.count))
+        if solved.shape != self.solved.shape or not restore_snapshot(self.worlds, snapshot):
             return False
+        self.solved[:] = solved
         self._share_missions()
         self.started = True
         return True
 
-    def _reset(self, stop: int, selected: NDArray[np.bool_]) -> Observation:
-        images = np.zeros(self._image_shape, np.uint8)
-        reset_range(self.worlds.rows, 0, stop, self._hooks[0], selected, images)
-        self._share_missions()
-        directions = self.worlds.fields["direction"].astype(np.int64)
-        return {"direction": directions, "image": images, "mission": self._missions}
-
-    def _step(self, stop: int, actions: NDArray[np.int64]) -> Step:
+    def _step(self, actions: NDArray[np.int64]) -> Step:
         count, old_missions = self.count, self._missions
         images = np.zeros(self._image_shape, np.uint8)
         final_images = np.zeros(self._image_shape, np.uint8)
         directions, final_directions = np.empty(count, np.int64), np.zeros(count, np.int64)
         rewards, flags = np.empty(count), np.empty((4, count), bool)
-        if step_range(
+        if run_shared(
+            step_range,
             self.worlds.rows,
-            0,
-            stop,
+            self._shares,
             self._hooks,
-            self._time_limit,
+            self._blueprint.time_limit,
+            self._blueprint.shows_whole_grid,
+            self._spared_kinds,
+            self._death_costs,
+            self.solved,
             actions,
             old_missions,
             images,

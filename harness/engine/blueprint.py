@@ -1,15 +1,24 @@
 """All that the engine needs to know of a constructed minigrid env."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from harness.engine.family import Family, whole_number
+from harness.engine.family import IMPORTED, Family, whole_number
 from harness.engine.levels import family_of
 from harness.engine.view import MAX_VIEW_SIZE
+from harness.engine.world import Worlds
 
 MAX_SIDE = 255
 NO_TIME_LIMIT = 2**53  # Up to here, the reward's division is the same in floats as in Python.
 SET_BY_LEVEL = 0
+
+
+class Reprieve(NamedTuple):
+    """A `NoDeath` wrapper: an episode that would end at one of `kinds` goes on, at a cost."""
+
+    kinds: int
+    """A bit for each kind of object."""
+    cost: float
 
 
 @dataclass(frozen=True)
@@ -23,11 +32,24 @@ class Blueprint:
     see_through_walls: bool
     max_steps: int
     """Or `SET_BY_LEVEL`: the family's `generate` then sets `world.max_steps`."""
+    time_limit: int = NO_TIME_LIMIT
+    shows_whole_grid: bool = False
+    reprieves: tuple[Reprieve, ...] = ()
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        if self.shows_whole_grid:
+            return self.width, self.height, 3
+        return self.view_size, self.view_size, 3
+
+    @property
+    def world_bytes(self) -> int:
+        return Worlds(1, self.width, self.height, self.view_size).rows.nbytes
 
 
-def read_blueprint(env: Any) -> Blueprint:
-    """The blueprint of an unwrapped env, or `NotNative`."""
-    family = family_of(type(env))
+def read_blueprint(env: Any, family: Family | None = None) -> Blueprint:
+    """The blueprint of an unwrapped env, or `NotNative`. By default its class gives the family."""
+    family = family or family_of(type(env))
     return Blueprint(
         name=type(env).__name__,
         family=family,
@@ -35,7 +57,7 @@ def read_blueprint(env: Any) -> Blueprint:
         height=whole_number("the height", env.height, 3, MAX_SIDE),
         view_size=whole_number("agent_view_size", env.agent_view_size, 3, MAX_VIEW_SIZE),
         see_through_walls=bool(env.see_through_walls),
-        max_steps=_max_steps(env),
+        max_steps=SET_BY_LEVEL if family is IMPORTED else _max_steps(env),
         settings=tuple(family.settings(env)),
     )
 

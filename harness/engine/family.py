@@ -20,7 +20,7 @@ class NotNative(Exception):
 class Family:
     """The native counterpart of one minigrid class. Its hooks are module-level kernels."""
 
-    generate: Hook
+    generate: Hook | None
     """Builds a level on an empty grid, places the agent and sets the mission."""
     settings: Callable[[Any], Sequence[int]] = lambda env: ()
     """Reads `world.settings` from a minigrid env, or raises `NotNative`."""
@@ -30,6 +30,10 @@ class Family:
     """Runs after the action, and may replace `world.reward` and `world.terminated`."""
     attempt: Hook | None = None
     """For families that share one compiled `generate`: it finds this hook in `world.attempt`."""
+
+
+IMPORTED = Family(generate=None)
+"""minigrid's plain rules, on levels that the caller copies in."""
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:

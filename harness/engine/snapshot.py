@@ -11,6 +11,7 @@ Nothing here shows how the engine lays out its memory. For N envs:
     mission     (N, L)     token ids, without trailing zeros
     memory      (N, M)     what the family's rules remember, without trailing zeros
     x, y, direction, steps, max_steps  (N,)
+    solved      (N,)       1 if the episode went on after its success; all 0 if absent
 """
 
 from typing import Any

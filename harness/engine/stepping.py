@@ -10,10 +10,10 @@ from harness.engine import cells
 from harness.engine.compiling import kernel
 from harness.engine.intrinsics import call_address
 from harness.engine.placing import NOWHERE
-from harness.engine.rules import DONE, act
-from harness.engine.view import draw_view
+from harness.engine.rules import DONE, FORWARD, act
+from harness.engine.view import draw_view, draw_whole_grid
 from harness.engine.vocabulary import MISSION_LENGTH
-from harness.engine.world import MEMORY_LENGTH, World, cell_index, world_at
+from harness.engine.world import MEMORY_LENGTH, World, cell_index, front_index, world_at
 
 NO_HOOK = 0
 
@@ -31,15 +31,16 @@ def are_actions(actions: Integers) -> bool:
 
 
 @kernel
-def reset_range(
-    rows: Bytes, start: int, stop: int, generate: int, selected: Flags, images: Bytes
-) -> None:
-    """Starts a new episode in the selected envs, and draws every env's view."""
+def reset_range(rows: Bytes, start: int, stop: int, generate: int, selected: Flags) -> None:
     for env in range(start, stop):
-        world = world_at(rows, env)
         if selected[env]:
-            _begin_episode(world, generate)
-        draw_view(world, images[env])
+            _begin_episode(world_at(rows, env), generate)
+
+
+@kernel
+def draw_range(rows: Bytes, start: int, stop: int, whole_grid: bool, images: Bytes) -> None:
+    for env in range(start, stop):
+        _draw(world_at(rows, env), whole_grid, images[env])
 
 
 @kernel
@@ -49,6 +50,10 @@ def step_range(
     stop: int,
     hooks: tuple[int, ...],
     time_limit: int,
+    whole_grid: bool,
+    spared_kinds: Integers,
+    death_costs: NDArray[np.float64],
+    solved: Flags,
     actions: Integers,
     missions: Bytes,
     images: Bytes,
@@ -60,32 +65,58 @@ def step_range(
 ) -> bool:
     """Steps with same-step autoreset. True if some env's mission now differs from `missions`.
 
-    The rows of `flags` are: terminated, truncated, either of them, and success.
+    The rows of `flags` are: terminated, truncated, either of them, and success. Without a
+    `generate` hook, a world whose episode ends is left as it is.
     """
     generate, before_step, after_step = hooks
     mission_changed = False
     for env in range(start, stop):
         world = world_at(rows, env)
         world.action, world.reward, world.terminated = actions[env], 0.0, False
+        entered = world.cells[front_index(world)] if actions[env] == FORWARD else cells.EMPTY
         if before_step != NO_HOOK:
             call_address(before_step, world)
         act(world)
         if after_step != NO_HOOK:
             call_address(after_step, world)
+        if world.terminated:
+            solved[env] |= world.reward > 0
+            _reprieve(world, entered, spared_kinds, death_costs)
         truncated = world.steps >= world.max_steps or world.steps >= time_limit
         ended = world.terminated or truncated
         rewards[env] = world.reward
         flags[0, env], flags[1, env], flags[2, env] = world.terminated, truncated, ended
-        flags[3, env] = world.terminated and world.reward > 0
+        flags[3, env] = ended and solved[env]
         if ended:
-            draw_view(world, final_images[env])
+            solved[env] = False
+            _draw(world, whole_grid, final_images[env])
             final_directions[env] = world.direction
-            _begin_episode(world, generate)
+            if generate != NO_HOOK:
+                _begin_episode(world, generate)
             for position in range(MISSION_LENGTH):
                 mission_changed |= world.mission[position] != missions[env, position]
-        draw_view(world, images[env])
+        _draw(world, whole_grid, images[env])
         directions[env] = world.direction
     return mission_changed
+
+
+@kernel
+def _draw(world: World, whole_grid: bool, image: Bytes) -> None:
+    if whole_grid:
+        draw_whole_grid(world, image)
+    else:
+        draw_view(world, image)
+
+
+@kernel
+def _reprieve(world: World, entered: int, kinds: Integers, costs: NDArray[np.float64]) -> None:
+    """The innermost `NoDeath` that names the cell walked into, or stood on, undoes the ending."""
+    under = world.cells[cell_index(world, world.x, world.y)]
+    met = 1 << cells.kind_of(entered) | 1 << cells.kind_of(under)
+    for layer in range(len(kinds)):
+        if world.terminated and kinds[layer] & met:
+            world.terminated = False
+            world.reward += costs[layer]
 
 
 @kernel

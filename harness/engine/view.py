@@ -1,4 +1,4 @@
-"""The agent's partial view, encoded as minigrid encodes it."""
+"""The agent's partial view and the whole grid, encoded as minigrid encodes them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from harness.engine.compiling import kernel
 from harness.engine.world import DX, DY, World, cell_index
 
 MAX_VIEW_SIZE = 31
+_RED_AGENT = 10
 
 
 def _looks() -> NDArray[np.uint32]:
@@ -48,6 +49,15 @@ def draw_view(world: World, image: NDArray[np.uint8]) -> None:
             _write(image, column * size + row, look)
         leftmost += forward
     _write(image, size // 2 * size + size - 1, _LOOKS[world.carrying & cells.APPEARANCE])
+
+
+@kernel
+def draw_whole_grid(world: World, image: NDArray[np.uint8]) -> None:
+    """Writes every cell into `image`, a contiguous (W, H, 3) array; the agent covers its own."""
+    for x in range(world.width):
+        for y in range(world.height):
+            _write(image, x * world.height + y, _look_at(world, cell_index(world, x, y)))
+    _write(image, world.x * world.height + world.y, _RED_AGENT | world.direction << 16)
 
 
 @kernel

@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
-from dataclasses import replace
+from inspect import signature
 from itertools import product
 from typing import Any
 
 import gymnasium
 import numpy as np
 from minigrid.core.world_object import Ball, Box, Door, Floor, Goal, Key, Lava, Wall
-from minigrid.minigrid_env import MiniGridEnv
+from minigrid.envs import EmptyEnv
+from minigrid.wrappers import NoDeath
 from numpy.typing import NDArray
 
 from harness.engine.batch import Batch, Observation, Step
 from harness.engine.blueprint import Blueprint, read_blueprint
 from harness.engine.cells import unpack
+from harness.engine.family import IMPORTED
 from harness.engine.importing import import_level
 from harness.engine.rules import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from harness.engine.world import Worlds
+from harness.envs.examining import needs_importing
 from harness.envs.printing import prints_diverted
+from harness.envs.wrapping import layers, read_wrappers
 from harness.errors import UserError
 
 _LEVELS = 4
@@ -31,19 +35,27 @@ Comparison = tuple[str, Any, Any]
 
 def first_difference(env: gymnasium.Env) -> str | None:
     """What first differs between the engine and `env`, which is left as it is; None if nothing."""
-    blueprint = read_blueprint(env.unwrapped)
-    reference = deepcopy(env.unwrapped)
-    for comparisons in (_episodes, _interactions):
-        try:
-            with prints_diverted(env):
-                for subject, ours, theirs in comparisons(blueprint, reference):
-                    if not np.array_equal(ours, theirs):
-                        return subject
-        except UserError:
-            raise
-        except Exception as error:
-            return f"comparing them raised {error!r}"
+    try:
+        with prints_diverted(env):
+            for subject, ours, theirs in _comparisons(env):
+                if not np.array_equal(ours, theirs):
+                    return subject
+    except UserError:
+        raise
+    except Exception as error:
+        return f"comparing them raised {error!r}"
     return None
+
+
+def _comparisons(env: gymnasium.Env) -> Iterator[Comparison]:
+    if not needs_importing(env):
+        yield from _episodes(read_blueprint(env.unwrapped), deepcopy(env.unwrapped))
+    # The rest is the same in every family, so a small room that is quick to reset stands in.
+    base: Any = env.unwrapped
+    room = EmptyEnv(5, agent_view_size=base.agent_view_size)
+    room.see_through_walls = base.see_through_walls
+    yield from _interactions(room)
+    yield from _wrappers(env, room)
 
 
 def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
@@ -74,13 +86,9 @@ def _episodes(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
                 break
 
 
-def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
+def _interactions(env: Any) -> Iterator[Comparison]:
     """The rules that random play rarely meets: each action on each object, held or not."""
-    plain_rules = replace(blueprint.family, before_step=None, after_step=None)
-    batch = Batch(replace(blueprint, family=plain_rules), 1)
-    batch.reset([0], _ALL)
-    if batch.abandoned_levels():
-        return
+    batch = Batch(read_blueprint(env, IMPORTED), 1)
     env.reset(seed=0)
     start, direction = copy(env.agent_pos), env.agent_dir
     doors = Door("red", is_open=True), Door("red"), Door("red", is_locked=True)
@@ -96,9 +104,33 @@ def _interactions(blueprint: Blueprint, env: Any) -> Iterator[Comparison]:
         import_level(batch.worlds, 0, env)
         facing = "an empty cell" if front is None else f"a {front.type}"
         step = batch.step([action])
-        yield from _outcomes(
-            f"after action {action} at {facing}", step, MiniGridEnv.step(env, action)
-        )
+        yield from _outcomes(f"after action {action} at {facing}", step, env.step(action))
+
+
+def _wrappers(env: gymnasium.Env, room: Any) -> Iterator[Comparison]:
+    """The wrappers of `env`, around `room`: what they show, and what a step into lava gives."""
+    around: gymnasium.Env = room
+    for layer in layers(env):
+        if type(layer) is NoDeath:
+            around = NoDeath(around, layer.no_death_types, layer.death_cost)
+        elif isinstance(layer, gymnasium.ObservationWrapper):
+            names = list(signature(type(layer)).parameters)[1:]
+            around = type(layer)(around, *(getattr(layer, name) for name in names))
+    if around is room:
+        return
+    wrapped = read_wrappers(around, read_blueprint(room, IMPORTED))
+    batch = Batch(wrapped.blueprint, 1)
+    room.reset(seed=0)
+    room.carrying = Key("red")
+    room.grid.set(*room.front_pos, Lava())
+    import_level(batch.worlds, 0, room)
+    step = batch.step([FORWARD])
+    ours = wrapped.present(step.observation)
+    theirs, *their_outcome, _, _ = around.step(FORWARD)
+    yield "the wrapped step into lava", [step.reward[0], step.terminated[0]], their_outcome
+    if not wrapped.image_only:
+        ours, theirs = ours["image"], theirs["image"]
+    yield "the wrapped image", ours[0], theirs
 
 
 def _layout(worlds: Worlds) -> NDArray[np.uint8]:

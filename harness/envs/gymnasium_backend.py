@@ -1,15 +1,18 @@
 """The backend for any Gymnasium env: it steps the envs themselves, one by one."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
+from minigrid.core.actions import Actions
 from minigrid.minigrid_env import MiniGridEnv
 from numpy.typing import NDArray
 
 from harness.envs.base import BatchedEnvs
+from harness.envs.layout import draws_limited
 from harness.envs.pool import WorkerPool
 from harness.envs.printing import prints_diverted
 from harness.envs.slot import Info, Slot, Slots, Step
@@ -71,6 +74,8 @@ class GymnasiumEnvs(BatchedEnvs):
                 raise UserError(
                     f"actions: expected shape {self.action_space.shape}, got {actions.shape}."
                 )
+        if self._is_minigrid and isinstance(self.single_action_space, gymnasium.spaces.Discrete):
+            _check_minigrid_actions(actions, self.single_action_space)
         answers = self._slots.call(
             [(Slot.step, one) for one in iterate(self.action_space, actions)]
         )
@@ -117,7 +122,7 @@ class GymnasiumEnvs(BatchedEnvs):
         """Checks a first observation, and finds the limits on an episode's length."""
         base: Any = sample.unwrapped
         limits = [base.max_steps] if self._is_minigrid else []
-        with prints_diverted(sample):
+        with prints_diverted(sample), draws_limited(base) if self._is_minigrid else nullcontext():
             observation, _ = sample.reset(seed=0)
         check_observation(observation, sample.observation_space)
         set_by_level = self._is_minigrid and limits != [base.max_steps]
@@ -146,3 +151,12 @@ class GymnasiumEnvs(BatchedEnvs):
         for index, info in enumerate(infos):
             batched = self._add_info(batched, info, index)
         return batched
+
+
+def _check_minigrid_actions(actions: NDArray[Any], space: gymnasium.spaces.Discrete) -> None:
+    """minigrid would notice only after the envs before it had moved. It takes all its seven."""
+    if actions.dtype.kind not in "iu":
+        raise UserError(f"actions: expected whole numbers, got {actions.dtype}.")
+    low, high = min(int(space.start), 0), max(int(space.start + space.n), len(Actions)) - 1
+    if len(wrong := actions[(actions < low) | (actions > high)]):
+        raise UserError(f"actions: expected {low} to {high}, got {wrong[0]}.")

@@ -1,6 +1,5 @@
 """Builds one Gymnasium env, with its wrappers, from a config or an id."""
 
-import itertools
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,10 +15,9 @@ from harness.config.objects import find_callable, get_obj
 from harness.config.types import is_block
 from harness.envs.arguments import checked_arguments
 from harness.envs.catalog import find_spec
+from harness.envs.layout import draws_limited
 from harness.envs.printing import prints_diverted
 from harness.errors import UserError
-
-_MOST_DRAWS = 300_000
 
 
 def env_from_config(config: Mapping[str, Any]) -> gymnasium.Env:
@@ -93,15 +91,7 @@ def _make(make: Callable[..., Any], creator: Any, arguments: dict[str, Any]) -> 
 
 def _try_a_level(env: Any) -> None:
     """minigrid meets most impossible arguments only in `reset`, where it may retry for ever."""
-    draw, draws = env.unwrapped._rand_int, itertools.count()
-
-    def limited_draw(low: int, high: int) -> int:
-        if next(draws) > _MOST_DRAWS:
-            raise ValueError(f"it found no level in {_MOST_DRAWS:,} random draws")
-        return draw(low, high)
-
-    env.unwrapped._rand_int = limited_draw
-    with env, prints_diverted(env):
+    with env, prints_diverted(env), draws_limited(env.unwrapped, ValueError):
         env.reset(seed=0)
 
 

@@ -77,6 +77,19 @@ class Slot:
         """The answer to a reset that passes this env by."""
         return _batchable(self._observation), {}
 
+    @property
+    def solved(self) -> bool:
+        return self._referee is not None and self._referee.solved
+
+    @property
+    def is_refereed(self) -> bool:
+        return self._referee is not None and self._referee.env.step == self._referee.step
+
+    def take_up(self, observation: Any, solved: bool) -> None:
+        """Goes on with a MiniGrid episode that was played elsewhere so far."""
+        assert self._referee is not None
+        self._observation, self._referee.solved = observation, solved
+
     def mission(self) -> str:
         shown = self._observation.get("mission") if isinstance(self._observation, dict) else None
         return shown if isinstance(shown, str) else getattr(self.env.unwrapped, "mission", "")
@@ -108,19 +121,19 @@ class Slots:
             envs = [make_env() for _ in range(count)]
         if len({id(env.unwrapped) for env in envs}) < count:
             raise UserError("env: the callable must make a new env each time that it is called.")
-        self._slots = [Slot(env) for env in envs]
+        self.slots = [Slot(env) for env in envs]
 
     def call(self, requests: Sequence[tuple[Any, ...]]) -> list[Any]:
         """Each slot's answer to its request: a method of `Slot`, then its arguments."""
-        with prints_diverted(self._slots[0].env):
+        with prints_diverted(self.slots[0].env):
             return [
                 method(slot, *arguments)
-                for slot, (method, *arguments) in zip(self._slots, requests, strict=True)
+                for slot, (method, *arguments) in zip(self.slots, requests, strict=True)
             ]
 
     def close(self) -> None:
         with prints_diverted():
-            for slot in self._slots:
+            for slot in self.slots:
                 slot.env.close()
 
 

@@ -46,10 +46,15 @@ def env_seeds(seed: Seed, num_envs: int) -> list[int | None]:
     """
     if seed is None:
         return [None] * num_envs
-    if np.ndim(np.asarray(seed, dtype=object)) == 0:
+    if isinstance(seed, np.ndarray):
+        seed = seed.tolist()
+    if not isinstance(seed, list) and np.ndim(np.asarray(seed, dtype=object)) == 0:
         words = np.random.SeedSequence(_whole_seed(seed)).generate_state(num_envs, np.uint64)
-        return [int(word) >> 1 for word in words]
-    seeds = [None if one is None else _whole_seed(one) for one in np.asarray(seed, dtype=object)]
+        return (words >> np.uint64(1)).tolist()
+    given: Any = seed
+    seeds = [  # Plain integers skip the call: a masked reset may come at every step.
+        one if one is None or (type(one) is int and one >= 0) else _whole_seed(one) for one in given
+    ]
     if len(seeds) != num_envs:
         raise UserError(f"seed: {len(seeds)} seeds were given for {num_envs} envs.")
     return seeds

@@ -19,6 +19,7 @@ BACKENDS = ("auto", "native", "gymnasium")
 MAX_ENVS = 1_000_000
 MAX_GYMNASIUM_ENVS = 65_536
 MAX_WORKERS = 256
+MAX_THREADS = 256
 
 logger = logging.getLogger(__name__)
 
@@ -29,15 +30,19 @@ def make_vec(
     backend: str = "auto",
     *,
     workers: int = 0,
+    threads: int | None = None,
     **env_kwargs: Any,
 ) -> BatchedEnvs:
     """`num_envs` copies of `env`, an id or a callable that makes one, with same-step autoreset.
 
     `backend="auto"` takes the native engine where it can run the env, and `envs.backend_reason`
-    says why. `workers` spreads the gymnasium backend over that many processes.
+    says why. `workers` spreads the gymnasium backend over that many processes. The engine shares
+    a large batch among at most `threads` threads, by default one for each core.
     """
     num_envs = _count("num_envs", num_envs, 1, MAX_ENVS)
     workers = _count("workers", workers, 0, MAX_WORKERS)
+    if threads is not None:
+        threads = _count("threads", threads, 1, MAX_THREADS)
     if backend not in BACKENDS:
         nearest = suggestion(str(backend), BACKENDS)
         raise UserError(f"backend: expected auto, native or gymnasium, got {backend!r}.{nearest}")
@@ -51,9 +56,8 @@ def make_vec(
     with prints_diverted(), closing(checked_env("env", make_env())) as sample:
         reason = "the gymnasium backend was asked for"
         if backend != "gymnasium":
-            native = _native_or_reason(sample, num_envs)
+            native = _native_or_reason(sample, make_env, num_envs, threads, backend == "native")
             if isinstance(native, BatchedEnvs):
-                native.backend_reason = "the engine runs this env exactly as minigrid does"
                 return native
             if backend == "native":
                 raise UserError(f"backend: the native engine cannot run this env: {native}.")
@@ -68,13 +72,28 @@ def make_vec(
     return envs
 
 
-def _native_or_reason(sample: gymnasium.Env, num_envs: int) -> BatchedEnvs | str:
+def _native_or_reason(
+    sample: gymnasium.Env,
+    make_env: Callable[[], gymnasium.Env],
+    num_envs: int,
+    threads: int | None,
+    strict: bool,
+) -> BatchedEnvs | str:
     # Imported here, so that the gymnasium backend does without numba.
+    from harness.engine.family import NotNative
+    from harness.envs.examining import needs_importing
     from harness.envs.guard import first_difference
-    from harness.envs.native import NativeEnvs, NotNative
+    from harness.envs.imported import ImportedEnvs
+    from harness.envs.native import NativeEnvs
 
+    envs: BatchedEnvs
     try:
-        envs = NativeEnvs(sample, num_envs)
+        if needs_importing(sample):
+            envs = ImportedEnvs(sample, make_env, num_envs, threads, strict)
+            envs.backend_reason = "the env only lays out levels, which the engine plays exactly"
+        else:
+            envs = NativeEnvs(sample, num_envs, threads)
+            envs.backend_reason = "the engine runs this env exactly as minigrid does"
     except NotNative as reason:
         return str(reason)
     difference = first_difference(sample)

@@ -12,7 +12,8 @@ from minigrid.core.world_object import Door
 from minigrid.minigrid_env import MiniGridEnv
 
 from harness import UserError, make_vec
-from harness.envs.native import NativeEnvs, NotNative
+from harness.engine.family import NotNative
+from harness.envs.native import NativeEnvs
 from tests.engine.planner import Planner
 
 DOOR_KEY = "MiniGrid-DoorKey-5x5-v0"
@@ -57,7 +58,7 @@ def with_other_actions():
         (lambda: gymnasium.make("CartPole-v1"), "class CartPoleEnv"),
         (Subclass, "class Subclass"),
         (lambda: wrappers.ActionBonus(gymnasium.make(DOOR_KEY)), "wrapper ActionBonus"),
-        (lambda: gymnasium.wrappers.TimeLimit(wrappers.NoDeath(envs.EmptyEnv(), ()), 5), "NoDeath"),
+        (lambda: wrappers.ImgObsWrapper(wrappers.ReseedWrapper(envs.EmptyEnv())), "ReseedWrapper"),
         (with_own_reward, "_reward of its DoorKeyEnv"),
         (with_own_wrapper_step, "step of its OrderEnforcing"),
         (with_other_actions, "actions"),
