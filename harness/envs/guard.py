@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
-from inspect import signature
 from itertools import product
 from typing import Any
 
@@ -109,13 +108,11 @@ def _interactions(env: Any) -> Iterator[Comparison]:
 
 def _wrappers(env: gymnasium.Env, room: Any) -> Iterator[Comparison]:
     """The wrappers of `env`, around `room`: what they show, and what a step into lava gives."""
-    around: gymnasium.Env = room
+    around: Any = room
     for layer in layers(env):
-        if type(layer) is NoDeath:
-            around = NoDeath(around, layer.no_death_types, layer.death_cost)
-        elif isinstance(layer, gymnasium.ObservationWrapper):
-            names = list(signature(type(layer)).parameters)[1:]
-            around = type(layer)(around, *(getattr(layer, name) for name in names))
+        if isinstance(layer, NoDeath | gymnasium.ObservationWrapper):
+            inner, around = around, copy(layer)
+            around.env = inner
     if around is room:
         return
     wrapped = read_wrappers(around, read_blueprint(room, IMPORTED))

@@ -188,6 +188,8 @@ class ImportedEnvs(GymnasiumEnvs):
         with env:
             for seed in range(_TRIAL_LEVELS):
                 lay_out(env.unwrapped, seed)
+                if "step" in vars(env.unwrapped):
+                    raise NotNative("a level replaces the method step")
                 self._imported(0, env.unwrapped)
 
     def _alike(self, make_env: Callable[[], gymnasium.Env]) -> Callable[[], gymnasium.Env]:
