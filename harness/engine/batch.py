@@ -1,6 +1,7 @@
 """Many worlds of one blueprint, reset and stepped together."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numba
@@ -109,9 +110,7 @@ class Batch:
         return step
 
     def missions(self) -> list[str]:
-        distinct, places = np.unique(self._missions, axis=0, return_inverse=True)
-        texts = [" ".join(WORDS[token] for token in row if token) for row in distinct.tolist()]
-        return [texts[place].replace(" ,", ",") for place in places.ravel()]
+        return [_mission_text(tokens.tobytes()) for tokens in self._missions]
 
     def progress(self) -> NDArray[np.int32]:
         progress = np.empty((self.count, 4), np.int32)
@@ -120,8 +119,7 @@ class Batch:
 
     def abandoned_levels(self) -> int:
         """How many levels were given up and drawn again, where minigrid would try for ever."""
-        fields = self.worlds.fields
-        return int(fields["abandoned_levels"].sum()) if "abandoned_levels" in WORLD.names else 0
+        return int(self.worlds.fields["abandoned_levels"].sum())
 
     def snapshot(self) -> Snapshot:
         return {**take_snapshot(self.worlds), "solved": self.solved.astype(np.uint8)}
@@ -175,3 +173,8 @@ class Batch:
     def _share_missions(self) -> None:
         self._missions = self.worlds.fields["mission"].copy()
         self._missions.flags.writeable = False
+
+
+@lru_cache(maxsize=4096)
+def _mission_text(tokens: bytes) -> str:
+    return " ".join(WORDS[token] for token in tokens if token).replace(" ,", ",")

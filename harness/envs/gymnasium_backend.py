@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium
 import numpy as np
@@ -23,7 +23,7 @@ from harness.errors import UserError
 class GymnasiumEnvs(BatchedEnvs):
     """`num_envs` envs from `make_env`. `sample` is one more, which is only examined."""
 
-    backend = "gymnasium"
+    backend: Literal["native", "gymnasium"] = "gymnasium"
 
     def __init__(
         self,

@@ -46,8 +46,6 @@ class ImportedEnvs(GymnasiumEnvs):
     does so at the first level that the engine cannot play exactly; if `strict`, that is an error.
     """
 
-    backend = "native"
-
     def __init__(
         self,
         sample: gymnasium.Env,
@@ -72,6 +70,7 @@ class ImportedEnvs(GymnasiumEnvs):
             super().__init__(examined, self._alike(make_env), num_envs)
         assert isinstance(self._slots, Slots)
         self._places = self._slots.slots
+        self.backend = "native"
 
     def reset(self, *, seed: Seed = None, options: Info | None = None) -> tuple[Any, Info]:
         if self.backend != "native":
