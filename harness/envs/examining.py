@@ -8,9 +8,11 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, Space, Text
 from minigrid.core import grid, world_object
+from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
 from minigrid.minigrid_env import MiniGridEnv
 
 from harness.engine.blueprint import read_blueprint
+from harness.engine.cells import LAVA
 from harness.engine.family import IMPORTED, NotNative
 from harness.engine.levels import family_of
 from harness.engine.rules import DONE
@@ -54,6 +56,9 @@ def examine(env: gymnasium.Env, imported: bool = False) -> Wrapped:
         for name in vars(layer):
             if inspect.isfunction(getattr(type(layer), name, None)):
                 raise NotNative(f"the method {name} of its {type(layer).__name__} is replaced")
+    spares_more = any(one.kinds & ~(1 << LAVA) for one in wrapped.blueprint.reprieves)
+    if spares_more and isinstance(base, RoomGridLevel):
+        raise NotNative("its NoDeath could let an episode go on after BabyAI's verdict")
     if base.render_mode == "human":
         raise NotNative("render_mode='human' draws every step")
     if not any(env.action_space == actions for actions in _action_spaces()):

@@ -120,3 +120,8 @@ def test_threads_change_nothing(monkeypatch):
     assert (len(one._batch._shares), len(three._batch._shares)) == (1, 3)
     assert_same([one.reset(seed=3)], [three.reset(seed=3)])
     assert_same(record(one, 200), record(three, 200))
+
+
+def test_no_death_may_not_overrule_babyais_verdict():
+    envs = make_vec(wrapped(["nodeath"], "BabyAI-GoToLocalS5N2-v0"), 1)
+    assert (envs.backend, "verdict" in envs.backend_reason) == ("gymnasium", True)
