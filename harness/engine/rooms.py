@@ -13,7 +13,7 @@ from harness.engine.cells import BALL, BOX, CLOSED, COLOURS_BY_NAME, EMPTY, GREY
 from harness.engine.compiling import kernel
 from harness.engine.family import NotNative, whole_number
 from harness.engine.intrinsics import scratch
-from harness.engine.placing import NOWHERE, Area, fill, find_free
+from harness.engine.placing import NOWHERE, Area, fill, find_free, whole_grid
 from harness.engine.rng import draw_subset, random_bool, random_int, random_int_except
 from harness.engine.world import (
     DX,
@@ -116,10 +116,11 @@ def draw_colours(world: World, colours: NDArray[np.int64], count: int) -> None:
 def lay_out_rooms(world: World) -> None:
     """Builds the walls, and draws where each could have a door. The agent waits in the middle."""
     size, (columns, rows) = world.settings[0], room_counts(world)
+    _, _, width, height = whole_grid(world)
     for row in range(rows + 1):
-        fill(world, GREY_WALL, (0, row * (size - 1), np.int64(world.width), 1))
+        fill(world, GREY_WALL, (0, row * (size - 1), width, 1))
     for column in range(columns + 1):
-        fill(world, GREY_WALL, (column * (size - 1), 0, 1, np.int64(world.height)))
+        fill(world, GREY_WALL, (column * (size - 1), 0, 1, height))
     for row in range(rows):
         for column in range(columns):
             east = random_int(world, 1, size - 1) if column < columns - 1 else 0

@@ -24,6 +24,9 @@ class Bot:
         if self.env.step_count == 0:
             self.bot, self.action, self.planner.patience = BabyAIBot(self.env), None, 0
             self.bot.stack = _Subgoals(self.bot.stack)
+            if self.env.carrying:  # The bot would search in vain for what it holds already.
+                del self.bot.stack[-2:]
+                self.bot.prev_carrying = self.env.carrying
         self.action = self._advised()  # Even before a random action: the bot must see every step.
         if self.chance.random() < self.noise:
             self.action = self.chance.randrange(len(Actions))

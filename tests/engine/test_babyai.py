@@ -1,5 +1,6 @@
 """The BabyAI levels against minigrid's."""
 
+from dataclasses import replace
 from functools import partial
 
 import gymnasium
@@ -13,6 +14,7 @@ from minigrid.envs.babyai.core.levelgen import LevelGen
 
 from harness import UserError, get_all_environments, make_vec
 from harness.engine.family import NotNative
+from harness.engine.levels.babyai import level_gen as level_gen_levels
 from harness.envs.native import NativeEnvs
 from tests.engine.bot import Bot
 from tests.engine.parity import compare_levels, compare_play
@@ -41,6 +43,14 @@ def test_the_verifier_follows_aimless_errands(verbs):
     tally = compare_play(make_env, range(20), episodes=3, noise=0.3)
     assert tally.successes >= 5
     assert tally.truncations >= 5
+
+
+def test_those_errands_meet_the_traces_of_objects(monkeypatch):
+    monkeypatch.setattr(
+        level_gen_levels, "FAMILY", replace(level_gen_levels.FAMILY, before_step=None)
+    )
+    with pytest.raises(AssertionError, match="is not"):
+        test_the_verifier_follows_aimless_errands(["goto", "pickup"])
 
 
 @pytest.mark.parametrize(

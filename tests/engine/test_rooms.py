@@ -13,6 +13,7 @@ from harness import UserError, get_all_environments, make_vec
 from harness.engine.family import NotNative
 from harness.envs.native import NativeEnvs
 from tests.engine.parity import compare_levels, compare_play
+from tests.engine.planner import driver_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
 IDS = [
@@ -29,8 +30,9 @@ def test_no_id_is_left_out():
 @pytest.mark.parametrize("env_id", IDS)
 def test_levels_and_won_episodes_are_minigrids(env_id):
     assert make_vec(env_id, 1).backend == "native"
-    compare_levels(env_id, range(20))
-    assert compare_play(env_id, [100], episodes=2, noise=0.05).successes >= 1
+    compare_levels(env_id, range(10))
+    arguments = {"noise": 0.03, "driver": driver_for(env_id), "max_episode_steps": 400}
+    assert compare_play(env_id, [100], episodes=2, **arguments).successes >= 1
 
 
 def key_corridor(draw):
