@@ -7,7 +7,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, Space, Text
-from minigrid.core import grid, world_object
+from minigrid.core import grid, roomgrid, world_object
+from minigrid.envs.babyai.core import verifier
 from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
 from minigrid.minigrid_env import MiniGridEnv
 
@@ -76,7 +77,10 @@ def refuse_other_observations(env: gymnasium.Env, wrapped: Wrapped) -> None:
 
 def refuse_patched_classes(env: gymnasium.Env) -> None:
     """Refuses a method of minigrid's classes that was written outside minigrid."""
-    objects = [thing for thing in vars(world_object).values() if inspect.isclass(thing)]
+    modules: list[Any] = [world_object]
+    if isinstance(env.unwrapped, RoomGridLevel):
+        modules += roomgrid, verifier
+    objects = [one for module in modules for _, one in inspect.getmembers(module, inspect.isclass)]
     owners = *type(env.unwrapped).__mro__, grid.Grid, *objects, *map(type, layers(env))
     for owner in filter(_is_minigrids, owners):
         for name, member in vars(owner).items():

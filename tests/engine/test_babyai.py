@@ -174,6 +174,12 @@ def test_done_actions_are_declined(monkeypatch):
     assert "BABYAI_DONE_ACTIONS" in envs.backend_reason
 
 
+def test_a_replaced_verifier_is_declined(monkeypatch):
+    monkeypatch.setattr(verifier.PutNextInstr, "verify_action", lambda self, action: "continue")
+    with pytest.raises(NotNative, match="verify_action of minigrid's PutNextInstr"):
+        NativeEnvs(babyai.PutNextLocal(), 1)
+
+
 @pytest.mark.parametrize(
     ("env", "cause"),
     [
