@@ -54,6 +54,19 @@ class OneState(Corridor):
         return super().reset(seed=seed)[0] + 1, {}
 
 
+class Cue(Corridor):
+    """The third step pays 1 for the action that only the first observation showed."""
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue = self.np_random.integers(2)
+        return np.full(1, 3 * self.cue, np.float32), {}
+
+    def step(self, action):
+        _, _, ended, *rest = super().step(action)
+        return np.ones(1, np.float32), float(ended and action == self.cue), ended, *rest
+
+
 class TurnsToNan(Corridor):
     """Pays NaN once it has been stepped 40 times."""
 

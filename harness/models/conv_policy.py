@@ -23,6 +23,7 @@ from harness.models.policy import Policy
 Widths = Annotated[Sequence[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=16)]
 Side = Annotated[int, Field(ge=1, le=32)]
 
+_MISSION_EMBEDDING = 8
 _MEMORIES: Any = {"gru": Gru, "lstm": Lstm}
 
 
@@ -43,7 +44,7 @@ class ConvPolicy(Policy):
         kernel: Side = 3,
         stride: Side = 2,
         hidden: Widths = (128,),
-        embedding: Annotated[int, Field(ge=0, le=256)] = 0,
+        embedding: Literal["auto"] | Annotated[int, Field(ge=0, le=256)] = "auto",
         mission: Literal["auto"] | bool = False,
         memory: Literal["gru", "lstm"] | None = None,
         stack: Annotated[int, Field(ge=1, le=64)] = 1,
@@ -59,10 +60,14 @@ class ConvPolicy(Policy):
         self.reads = tuple(name for name in self.reads if name != "mission")
         seen = list(self.input_spaces().values())
         is_image = self.reads == ("image",) and len(seen[0].shape) == 3
-        if embedding and not (is_image and pixels is not True and _has_codes(self.part_spaces)):
+        reads_mission = bool(mission) and "mission" in self.part_spaces
+        has_codes = is_image and pixels is not True and _has_codes(self.part_spaces["image"])
+        if embedding == "auto":
+            embedding = _MISSION_EMBEDDING if reads_mission and has_codes else 0
+        if embedding and not has_codes:
             raise UserError("policy.embedding: it needs MiniGrid's cell codes, in 3 channels.")
 
-        self.language = MissionEncoder() if mission and "mission" in self.part_spaces else None
+        self.language = MissionEncoder() if reads_mission else None
         mission_size = 0 if self.language is None else self.language.size
         self.reads += ("mission",) if mission_size else ()
         self.encoder: ImageEncoder | VectorEncoder
@@ -130,5 +135,5 @@ def _through(layers: nn.ModuleList, x: Tensor) -> Tensor:
     return x
 
 
-def _has_codes(part_spaces: dict[str, Any]) -> bool:
-    return part_spaces["image"].shape[-1] == 3 and part_spaces["image"].dtype == "uint8"
+def _has_codes(image: spaces.Box) -> bool:
+    return image.shape[-1] == 3 and image.dtype == "uint8"

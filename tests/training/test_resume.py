@@ -28,7 +28,7 @@ def start_training(tmp_path, config):
     """A process that has been training for a random while."""
     (tmp_path / "config.yaml").write_text(dump_config(config | {"frames": 10**9}))
     process = start("train", tmp_path / "config.yaml", "--run-dir", tmp_path / "run")
-    while not (tmp_path / "run" / "policy_net-512.pth").exists():
+    while len(list(tmp_path.glob("run/policy_net-*.pth"))) < 3:
         assert process.poll() is None, process.communicate()
         time.sleep(0.01)
     time.sleep(random.uniform(0, 0.3))
@@ -51,6 +51,56 @@ def test_killed_at_a_random_moment(tmp_path, backend, workers):
     process = start_training(tmp_path, config)
     with pytest.raises(harness.UserError, match="Another process"):
         resume(tmp_path / "run")
+    process.kill()
+    process.communicate()
+    assert_ends_as_if_unbroken(tmp_path, config)
+
+
+def algorithm(name, **options):
+    return {"algorithm": {"func": f"harness.{name}", **options}}
+
+
+def policy(**options):
+    return {"policy": {"hidden": [16], **options}}
+
+
+EMPTY = "MiniGrid-Empty-Random-5x5-v0"
+VARIANTS = {
+    "A2C": algorithm("A2C") | policy(memory="gru"),
+    "ACKTR": algorithm("ACKTR", decompose_every=3),
+    "REINFORCE": algorithm("REINFORCE") | policy(memory="lstm"),
+    "DQN": algorithm("DQN", capacity=400, minibatch=16, target_every=5) | policy(stack=3),
+    "gru, counts": policy(memory="gru") | {"bonus": {"func": "harness.CountBonus"}},
+    "lstm, NovelD": policy(memory="lstm", mission=True)
+    | {"bonus": {"func": "harness.NovelDBonus"}},
+    "stack, distance": policy(stack=2) | {"bonus": {"func": "harness.DistanceBonus"}},
+    "continuous": {"env": "Pendulum-v1", "bonus": {"func": "harness.NovelDBonus"}},
+    "mix, levels": {"env": [{"id": EMPTY, "max_steps": 9}, "MiniGrid-LavaGapS5-v0"], "levels": 5},
+    "curriculum": {
+        "env": EMPTY,
+        "curriculum": [{"id": EMPTY, "max_steps": 2}],
+        "promote_at_success": 0,
+    },
+}
+
+
+@pytest.mark.parametrize("backend", ["auto", "gymnasium"])
+@pytest.mark.parametrize("name", VARIANTS)
+def test_every_variant_goes_on_from_an_older_checkpoint(tmp_path, name, backend):
+    """As after a kill just before the newest checkpoint was whole."""
+    config = STATEFUL | VARIANTS[name] | {"backend": backend, "frames": 1024}
+    train(tmp_path / "whole", **config)
+    run = Run(shutil.copytree(tmp_path / "whole", tmp_path / "copy"))
+    run.resume_states.path(run.resume_states.numbers()[-1]).unlink()
+    resume(run.folder)
+    assert same_weights(run.folder, tmp_path / "whole")
+    assert rows(run.folder) == rows(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("name", list(VARIANTS)[:7])
+def test_every_algorithm_bonus_and_memory_survives_a_kill(tmp_path, name):
+    config = SMALL | STATEFUL | VARIANTS[name]
+    process = start_training(tmp_path, config)
     process.kill()
     process.communicate()
     assert_ends_as_if_unbroken(tmp_path, config)

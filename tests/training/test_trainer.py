@@ -59,6 +59,8 @@ def test_unnamed_runs_are_numbered(workdir):
         ({"evaluate_every": 128}, True),
         ({"checkpoint_every": 1}, True),
         ({"bonus": {"func": "harness.FirstVisitBonus", "weight": 0}}, True),
+        ({"bonus": {"func": "harness.NovelDBonus", "weight": 0}}, True),
+        ({"bonus": {"func": "harness.DistanceBonus", "weight": 0}}, True),
         ({"bonus": {"func": "harness.FirstVisitBonus"}}, False),
         ({"scaler": {"func": "harness.Standardizer"}, "reward_scale": 3}, False),
         ({"seed": 2}, False),
@@ -123,6 +125,26 @@ def test_no_reward_is_warned_of_once(tmp_path, caplog, monkeypatch):
 def test_every_stop_rule_must_hold(tmp_path, rules, solved):
     result = train(tmp_path, *rules, env={"func": "tests.toys.Corridor"}, frames=1024)
     assert (result.solved, result.frames) == (solved, 768 if solved else 1024)
+
+
+def test_a_budget_and_checkpoints_in_episodes(tmp_path):
+    config = SMALL | {"env": {"func": "tests.toys.Corridor"}, "episodes": 33}
+    config |= {"algorithm": {"func": "harness.REINFORCE"}, "checkpoint_every_episodes": 16}
+    del config["frames"]
+    harness.Trainer(config, tmp_path).run()
+    assert [row["episodes"] for row in rows(tmp_path)] == [8, 16, 24, 32, 33]
+    assert Run(tmp_path).weights.numbers() == [0, 48, 96, 99]
+    assert harness.Trainer.resume(tmp_path, ["episodes=40"]).run().frames == 120
+
+
+def test_a_warm_start_takes_the_weights_and_is_not_needed_to_resume(tmp_path):
+    train(tmp_path / "first")
+    train(tmp_path / "second", warm_start=tmp_path / "first", env="MiniGrid-DoorKey-6x6-v0")
+    assert same_weights(tmp_path / "first", tmp_path / "second" / "policy_net-0.pth")
+    with pytest.raises(harness.UserError, match=r"warm_start.*size mismatch"):
+        train(tmp_path / "third", "policy.hidden=[9]", warm_start=tmp_path / "first")
+    (tmp_path / "first").rename(tmp_path / "gone")
+    assert harness.Trainer.resume(tmp_path / "second", ["frames=640"]).run().frames == 640
 
 
 def test_old_weights_can_be_dropped(tmp_path):

@@ -1,0 +1,59 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+
+import harness
+from harness.algorithms.dqn import double_q_targets, q_values
+from harness.algorithms.ppo import clipped_surrogate
+from harness.training.evaluation import evaluate
+from tests.toys import train
+
+
+def test_the_surrogate_is_pessimistic():
+    ratios = torch.tensor([1.5, 0.5, 1.5, 0.5], requires_grad=True)
+    loss = clipped_surrogate(ratios, torch.tensor([1.0, 1, -1, -1]), 0.2)
+    assert loss.item() == pytest.approx(-(1.2 + 0.5 - 1.5 - 0.8) / 4)
+    assert torch.autograd.grad(loss, ratios)[0].tolist() == [0, -0.25, 0.25, 0]
+
+
+def test_double_q_learning_lets_one_network_choose_and_the_other_judge():
+    online, target = torch.tensor([[[1.0, 2]], [[9, 4]]])
+    assert double_q_targets(torch.ones(1), torch.tensor([0.5]), online, target).tolist() == [3]
+    assert q_values(online, torch.tensor([10.0])).tolist() == [[9.5, 10.5]]
+
+
+@pytest.mark.parametrize("name", ["PPO", "A2C", "ACKTR", "REINFORCE", "DQN"])
+@pytest.mark.parametrize(("terminates", "value"), [(True, 1), (False, 2)])
+def test_values_go_on_past_a_truncation_only(tmp_path, name, terminates, value):
+    algorithm = {"func": f"harness.{name}", "gamma": 0.5, "rollout_steps": 1}
+    env = {"func": "tests.toys.OneState", "terminates": terminates}
+    train(tmp_path, env=env, algorithm=algorithm, frames=1600, checkpoint_every=None)
+    _, values, _ = harness.load_net(tmp_path).step({"vector": np.ones((1, 1))})
+    assert values[0] == pytest.approx(value, abs=0.15)
+
+
+@pytest.mark.parametrize("name", ["PPO", "A2C", "ACKTR", "REINFORCE", "DQN"])
+def test_each_algorithm_learns_to_walk_to_the_goal(tmp_path, name):
+    overrides = [f"algorithm.func=harness.{name}", "frames=6e5"]
+    result = harness.Trainer("MiniGrid-Empty-Random-6x6-v0", tmp_path, overrides).run()
+    untrained = harness.load_net(tmp_path / "policy_net-0.pth")
+    assert evaluate(untrained, {"env": "MiniGrid-Empty-Random-6x6-v0"})["return_mean"] < 0.6
+    assert result.solved and result.score["return_mean"] > 0.9
+    assert result.score["mode"] == ("greedy" if name == "DQN" else "sampled")
+    assert (
+        untrained.greedy
+        == pickle.loads((tmp_path / "net.pkl").read_bytes()).greedy
+        == (name == "DQN")
+    )
+
+
+@pytest.mark.parametrize(
+    ("policy", "recalls"),
+    [({"memory": "gru"}, True), ({"memory": "lstm"}, True), ({"stack": 4}, True), ({}, False)],
+)
+def test_a_cue_is_recalled_only_with_memory(tmp_path, policy, recalls):
+    config = {"env": {"func": "tests.toys.Cue"}, "policy": policy | {"hidden": [16]}}
+    result = train(tmp_path, "algorithm.lr=0.01", frames=6000, evaluate_episodes=100, **config)
+    assert result.score["return_mean"] > 0.9 if recalls else result.score["return_mean"] < 0.65
