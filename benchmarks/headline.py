@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import torch_ac_peer
-from benchmarks.engine import envpool_steps_per_second, native_steps_per_second
 from benchmarks.runs import in_new_process, score_in_minigrid, train
+from benchmarks.stepping import envpool_steps_per_second, native_steps_per_second
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
 
