@@ -12,6 +12,7 @@ Nothing here shows how the engine lays out its memory. For N envs:
     memory      (N, M)     what the family's rules remember, without trailing zeros
     x, y, direction, steps, max_steps  (N,)
     solved      (N,)       1 if the episode went on after its success; all 0 if absent
+    abandoned_levels (N,)  how many levels were given up so far; all 0 if absent
 """
 
 from typing import Any
@@ -24,7 +25,7 @@ from harness.engine.world import Worlds
 
 Snapshot = dict[str, NDArray[Any]]
 
-_COPIED = ("x", "y", "direction", "steps", "max_steps", "rng", "spare_bits")
+_COPIED = ("x", "y", "direction", "steps", "max_steps", "rng", "spare_bits", "abandoned_levels")
 _TRIMMED = ("mission", "memory")
 
 
@@ -43,6 +44,7 @@ def take_snapshot(worlds: Worlds) -> Snapshot:
 
 def restore_snapshot(worlds: Worlds, snapshot: Snapshot) -> bool:
     """False, with nothing changed, if the snapshot does not fit."""
+    snapshot = {"abandoned_levels": np.zeros(len(worlds.rows), np.int64), **snapshot}
     if not _fits(worlds, snapshot):
         return False
     fields = worlds.fields

@@ -10,6 +10,7 @@ from harness.engine import cells
 from harness.engine.compiling import kernel
 from harness.engine.intrinsics import call_address
 from harness.engine.placing import NOWHERE
+from harness.engine.prefetching import CACHED_BYTES, prefetch_after
 from harness.engine.rules import DONE, FORWARD, act
 from harness.engine.view import draw_view, draw_whole_grid
 from harness.engine.vocabulary import MISSION_LENGTH
@@ -71,6 +72,8 @@ def step_range(
     generate, before_step, after_step = hooks
     mission_changed = False
     for env in range(start, stop):
+        if rows.size > CACHED_BYTES:
+            prefetch_after(rows, env, stop)
         world = world_at(rows, env)
         world.action, world.reward, world.terminated = actions[env], 0.0, False
         entered = world.cells[front_index(world)] if actions[env] == FORWARD else cells.EMPTY

@@ -27,12 +27,15 @@ def run_shared(
     """Whether `kernel(rows, start, stop, *arguments)` is true for any range."""
     if len(ranges) == 1:
         return kernel(rows, *ranges[0], *arguments)
-    others = [_pool().submit(kernel, rows, *one, *arguments) for one in ranges[1:]]
+    others = {_pool().submit(kernel, rows, *one, *arguments): one for one in ranges[1:]}
     try:
-        first = kernel(rows, *ranges[0], *arguments)
+        results = [kernel(rows, *ranges[0], *arguments)]
+        # On a busy machine a thread may not have begun yet, and waiting for it would take longer.
+        results += [kernel(rows, *one, *arguments) for job, one in others.items() if job.cancel()]
     finally:
-        wait(others)  # No thread may still be writing when an error reaches the caller.
-    return any([first, *(other.result() for other in others)])
+        begun = [job for job in others if not job.cancel()]
+        wait(begun)  # No thread may still be writing when an error reaches the caller.
+    return any(results + [job.result() for job in begun])
 
 
 @cache

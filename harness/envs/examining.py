@@ -12,8 +12,8 @@ from minigrid.envs.babyai.core import verifier
 from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
 from minigrid.minigrid_env import MiniGridEnv
 
-from harness.engine.blueprint import read_blueprint
-from harness.engine.cells import LAVA
+from harness.engine.blueprint import Blueprint, read_blueprint
+from harness.engine.cells import DOOR, LAVA
 from harness.engine.family import IMPORTED, NotNative
 from harness.engine.levels import family_of
 from harness.engine.rules import DONE
@@ -57,9 +57,7 @@ def examine(env: gymnasium.Env, imported: bool = False) -> Wrapped:
         for name in vars(layer):
             if inspect.isfunction(getattr(type(layer), name, None)):
                 raise NotNative(f"the method {name} of its {type(layer).__name__} is replaced")
-    spares_more = any(one.kinds & ~(1 << LAVA) for one in wrapped.blueprint.reprieves)
-    if spares_more and isinstance(base, RoomGridLevel):
-        raise NotNative("its NoDeath could let an episode go on after BabyAI's verdict")
+    _refuse_overruled_verdicts(base, wrapped.blueprint)
     if base.render_mode == "human":
         raise NotNative("render_mode='human' draws every step")
     if not any(env.action_space == actions for actions in _action_spaces()):
@@ -96,6 +94,16 @@ def refuse_own_rules(env_class: type) -> None:
     for name in _STATE.split():
         if inspect.isdatadescriptor(getattr(env_class, name, None)):
             raise NotNative(f"the class {env_class.__name__} computes its {name}")
+
+
+def _refuse_overruled_verdicts(base: gymnasium.Env, blueprint: Blueprint) -> None:
+    """A family that judges a mission need not follow minigrid once it has given its verdict.
+
+    `NoDeath` undoes a verdict on an agent in a doorway, and in BabyAI on one that bumps into things.
+    """
+    risky = ~(1 << LAVA) if isinstance(base, RoomGridLevel) else 1 << DOOR
+    if blueprint.family.after_step and any(one.kinds & risky for one in blueprint.reprieves):
+        raise NotNative("its NoDeath could let an episode go on after the mission's verdict")
 
 
 @cache

@@ -38,8 +38,8 @@ class Wrapped:
 
     @property
     def bytes_per_env(self) -> int:
-        """A world, and the images of a step beside those of the step before."""
-        return self.blueprint.world_bytes + 4 * math.prod(self.image_shape)
+        """A world, two steps' images and final images, and the batched space's four arrays."""
+        return self.blueprint.world_bytes + 8 * math.prod(self.image_shape)
 
     def present(self, observation: Observation, valid: NDArray[np.bool_] | None = None) -> Any:
         """The engine's observations as the wrappers give them; zeros where not `valid`."""

@@ -172,6 +172,23 @@ def test_a_state_continues_bit_for_bit(task):
     assert all(type(a) is np.ndarray and a.dtype.kind in "iu" for a in state["worlds"].values())
 
 
+def test_a_state_without_the_later_counts_still_loads():
+    original, restored = started(), started()
+    played(original)
+    state = original.state_dict()
+    del state["worlds"]["solved"], state["worlds"]["abandoned_levels"]
+    assert restored.load_state_dict(state)
+    assert data_equivalence(played(restored), played(original), exact=True)
+
+
+def test_a_batch_too_large_for_the_cache_plays_like_a_small_one():
+    large, small = (NativeEnvs(gymnasium.make(DOOR_KEY), count, 2) for count in (5_000, 5))
+    large.reset(seed=np.arange(5_000) % 5), small.reset(seed=range(5))
+    for actions in np.random.default_rng(0).integers(7, size=(260, 5)):
+        ours, theirs = large.step(np.tile(actions, 1_000)), small.step(actions)
+        assert (ours[0]["image"].reshape(1_000, 5, 7, 7, 3) == theirs[0]["image"]).all()
+
+
 @pytest.mark.parametrize(
     "other",
     [

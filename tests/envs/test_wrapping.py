@@ -122,6 +122,9 @@ def test_threads_change_nothing(monkeypatch):
     assert_same(record(one, 200), record(three, 200))
 
 
-def test_no_death_may_not_overrule_babyais_verdict():
-    envs = make_vec(wrapped(["nodeath"], "BabyAI-GoToLocalS5N2-v0"), 1)
+@pytest.mark.parametrize(
+    ("env_id", "kind"), [("BabyAI-GoToLocal-v0", "ball"), ("MiniGrid-UnlockPickup-v0", "door")]
+)
+def test_no_death_may_not_overrule_a_missions_verdict(env_id, kind):
+    envs = make_vec(lambda: wrappers.NoDeath(gymnasium.make(env_id), (kind,)), 1)
     assert (envs.backend, "verdict" in envs.backend_reason) == ("gymnasium", True)

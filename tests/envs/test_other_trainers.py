@@ -1,0 +1,14 @@
+from pathlib import Path
+
+import pytest
+
+PAGE = Path(__file__).parents[2] / "docs" / "other-trainers.md"
+
+
+def test_the_documented_adapter_runs():
+    pytest.importorskip("stable_baselines3")
+    code = PAGE.read_text().split("```python")[1].split("```")[0]
+    names = {}
+    exec(code.replace("150_000", "1"), names)
+    assert names["model"].num_timesteps == 64 * 64
+    assert 0 < names["mean_return"] < 1
