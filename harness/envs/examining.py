@@ -99,7 +99,7 @@ def refuse_own_rules(env_class: type) -> None:
 def _refuse_overruled_verdicts(base: gymnasium.Env, blueprint: Blueprint) -> None:
     """A family that judges a mission need not follow minigrid once it has given its verdict.
 
-    `NoDeath` undoes a verdict on an agent in a doorway, and in BabyAI on one that bumps into things.
+    `NoDeath` undoes a verdict on an agent in a doorway, and in BabyAI on one that bumps, too.
     """
     risky = ~(1 << LAVA) if isinstance(base, RoomGridLevel) else 1 << DOOR
     if blueprint.family.after_step and any(one.kinds & risky for one in blueprint.reprieves):
