@@ -73,12 +73,9 @@ def _unroll(policy: Policy, rollout: Rollout, envs: NDArray[np.int64]) -> Miniba
     length = int(rollout.valid[:, envs].any(axis=1).sum())
     inputs, index = _distinct(policy, rollout.inputs, rollout.input_rows[:length, envs].ravel())
     features = sum_rows(policy.encode(*inputs), index[:, None])
-    memory, memories = to_tensor(rollout.memory[envs], features.device), []
+    memory = to_tensor(rollout.memory[envs], features.device)
     keeps = to_tensor(~rollout.starts[:length, envs, None], features.device).float()
-    for step_features, keep in zip(features.split(len(envs)), keeps, strict=True):
-        memory = policy.remember(step_features, memory * keep)
-        memories.append(memory)
-    outputs, values = policy.decide(features, torch.cat(memories))
+    outputs, values = policy.unroll(features.view(length, len(envs), -1), memory, keeps)
     steps = (np.arange(length)[:, None] * rollout.valid.shape[1] + envs).ravel()
     valid = rollout.valid.ravel()[steps]
     if valid.all():

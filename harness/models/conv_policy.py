@@ -17,14 +17,14 @@ from harness.models.inputs import get_input_shape
 from harness.models.language import MissionEncoder
 from harness.models.layers import AddBias, Dense
 from harness.models.lookup import sum_rows
-from harness.models.memory import Gru, Lstm
+from harness.models.memory import Gru, Lstm, Memory, MinGru
 from harness.models.policy import Policy
 
 Widths = Annotated[Sequence[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=16)]
 Side = Annotated[int, Field(ge=1, le=32)]
 
 _MISSION_EMBEDDING = 8
-_MEMORIES: Any = {"gru": Gru, "lstm": Lstm}
+_MEMORIES: Any = {"gru": Gru, "lstm": Lstm, "mingru": MinGru}
 
 
 class ConvPolicy(Policy):
@@ -46,7 +46,7 @@ class ConvPolicy(Policy):
         hidden: Widths = (128,),
         embedding: Literal["auto"] | Annotated[int, Field(ge=0, le=256)] = "auto",
         mission: Literal["auto"] | bool = False,
-        memory: Literal["gru", "lstm"] | None = None,
+        memory: Literal["gru", "lstm", "mingru"] | None = None,
         stack: Annotated[int, Field(ge=1, le=64)] = 1,
         separate_critic: bool = False,
     ) -> None:
@@ -81,8 +81,11 @@ class ConvPolicy(Policy):
         self.critic_hidden = nn.ModuleList(
             Dense(*pair) for pair in pairwise(widths) if separate_critic
         )
-        self.memory = None if memory is None else _MEMORIES[memory](widths[-1])
-        self.memory_size = 0 if self.memory is None else self.memory.size
+        self._width = width = widths[-1]
+        if memory is not None:
+            self.memory: Memory = _MEMORIES[memory](width)
+            self.memory_size = self.memory.size
+            self.present, self.past = Dense(width, width), Dense(width, width)
 
         is_gaussian = isinstance(self.distribution, Gaussian)
         count = self.distribution.noise_size if is_gaussian else self.num_outputs
@@ -92,7 +95,7 @@ class ConvPolicy(Policy):
 
     def forward(self, *parts: Tensor) -> tuple[Tensor, Tensor]:
         """With memory, these are the results for an episode's first step."""
-        if self.memory is not None:
+        if self.memory_size:
             features = self.encode(*parts)
             blank = features.new_zeros(len(features), self.memory_size)
             return self.decide(features, self.remember(features, blank))
@@ -103,16 +106,24 @@ class ConvPolicy(Policy):
         )
 
     def encode(self, *parts: Tensor) -> Tensor:
-        return _through(self.hidden, self._perceive(*parts))
+        """What the present view adds to the decision, and then what it gives the memory."""
+        x = _through(self.hidden, self._perceive(*parts))
+        return torch.cat([self.present(x), self.memory.prepare(x)], dim=1)
 
     def remember(self, features: Tensor, memory: Tensor) -> Tensor:
-        assert self.memory is not None
-        return self.memory(features, memory)
+        return self.memory(features[:, self._width :], memory)
 
     def decide(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        # The heads see the features directly too, so what needs no memory is learned as quickly.
-        both = features + memory[:, : features.shape[1]]
-        return self._heads(both, both)
+        return self._decide(features[:, : self._width], memory)
+
+    def unroll(self, features: Tensor, memory: Tensor, keeps: Tensor) -> tuple[Tensor, Tensor]:
+        present, prepared = features.split([self._width, features.shape[2] - self._width], dim=2)
+        memories = self.memory.unroll(prepared, memory, keeps)
+        return self._decide(present.flatten(0, 1), memories.flatten(0, 1))
+
+    def _decide(self, present: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        x = (present + self.past(memory[:, : self._width])).relu()
+        return self._heads(x, x)
 
     def _perceive(self, *parts: Tensor) -> Tensor:
         if self.language is None:

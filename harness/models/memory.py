@@ -1,35 +1,73 @@
-"""Recurrent cells, each with its whole state in one (N, size) tensor."""
+"""Recurrent layers. Each keeps its whole state in one (N, size) tensor, with its output first."""
 
 import torch
 from torch import Tensor, nn
 
+from harness.models.layers import Dense
 
-class Gru(nn.Module):
+
+class Memory(nn.Module):
+    """`forward(prepared, state)` gives the next state."""
+
+    size: int
+
+    def prepare(self, x: Tensor) -> Tensor:
+        """All that depends on the input alone, and so is done once for each distinct view."""
+        return x
+
+    def unroll(self, prepared: Tensor, state: Tensor, keeps: Tensor) -> Tensor:
+        """The state after each of T steps. `keeps` is (T, N, 1), and 0 where an episode starts."""
+        states = []
+        for step, keep in zip(prepared, keeps, strict=True):
+            states.append(state := self(step, state * keep))
+        return torch.stack(states)
+
+
+class Gru(Memory):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.size = width
-        self.cell = nn.GRUCell(width, width)
-        _hold_at_first(self.cell, gate=1)
+        self.size, self.cell = width, nn.GRUCell(width, width)
+        self.cell.bias_hh.data[width : 2 * width] = _holding_biases(width)
 
-    def forward(self, x: Tensor, state: Tensor) -> Tensor:
-        return self.cell(x, state)
+    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
+        return self.cell(prepared, state)
 
 
-class Lstm(nn.Module):
-    """The state is the output, then the cell."""
+class Lstm(Memory):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.size, self.cell = 2 * width, nn.LSTMCell(width, width)
+        self.cell.bias_hh.data[width : 2 * width] = _holding_biases(width)
+
+    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
+        return torch.cat(self.cell(prepared, state.chunk(2, dim=1)), dim=1)
+
+
+class MinGru(Memory):
+    """`h = k * h + (1 - k) * c`, where k and c depend on the input alone (Feng et al., 2024)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.size = 2 * width
-        self.cell = nn.LSTMCell(width, width)
-        _hold_at_first(self.cell, gate=1)
+        self.size, self.gates = width, Dense(width, 2 * width)
+        self.gates.shift.bias.data[:width] = _holding_biases(width)
 
-    def forward(self, x: Tensor, state: Tensor) -> Tensor:
-        return torch.cat(self.cell(x, state.chunk(2, dim=1)), dim=1)
+    def prepare(self, x: Tensor) -> Tensor:
+        hold, candidate = self.gates(x).chunk(2, dim=1)
+        hold = hold.sigmoid()
+        return torch.cat([hold, (1 - hold) * candidate], dim=1)
+
+    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
+        hold, added = prepared.chunk(2, dim=1)
+        return added.addcmul(hold, state)
+
+    def unroll(self, prepared: Tensor, state: Tensor, keeps: Tensor) -> Tensor:
+        holds, additions = prepared.chunk(2, dim=2)
+        states = []
+        for hold, added in zip(holds * keeps, additions, strict=True):
+            states.append(state := added.addcmul(hold, state))
+        return torch.stack(states)
 
 
-@torch.no_grad()
-def _hold_at_first(cell: nn.RNNCellBase, gate: int) -> None:
-    """Opens the gate that keeps the state, so that units start with spans of 2 to 30 steps."""
-    width = cell.hidden_size
-    cell.bias_hh[gate * width : (gate + 1) * width] = torch.linspace(1, 30, width).log()
+def _holding_biases(width: int) -> Tensor:
+    """For the gate that keeps the state, so that units start with spans of 2 to 30 steps."""
+    return torch.linspace(1, 30, width).log()

@@ -118,6 +118,16 @@ class Policy(nn.Module):
             outputs, values = self(*self.tensors(inputs))
         return to_np(outputs), to_np(values), state
 
+    def unroll(self, features: Tensor, memory: Tensor, keeps: Tensor) -> tuple[Tensor, Tensor]:
+        """A recurrent policy's results for (T, N, ...) features, flattened to T * N.
+
+        `keeps` is (T, N, 1), and 0 where an episode starts.
+        """
+        memories = []
+        for step, keep in zip(features, keeps, strict=True):
+            memories.append(memory := self.remember(step, memory * keep))
+        return self.decide(features.flatten(0, 1), torch.cat(memories))
+
     def predict(self, obs: Any, state: Any = None, deterministic: bool = False) -> tuple[Any, Any]:
         """One env action for one observation, and the state to pass with the episode's next.
 

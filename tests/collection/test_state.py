@@ -14,6 +14,7 @@ from tests.toys import Corridor
 ENV = "MiniGrid-Fetch-5x5-N2-v0"
 OPTIONS = [
     {"memory": "gru"},
+    {"memory": "mingru"},
     {"memory": "lstm", "mission": True},
     {"stack": 3, "memory": "gru"},
     {"stack": 2},

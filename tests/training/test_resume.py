@@ -66,7 +66,7 @@ def policy(**options):
 
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
 VARIANTS = {
-    "A2C": algorithm("A2C") | policy(memory="gru"),
+    "A2C": algorithm("A2C") | policy(memory="mingru"),
     "ACKTR": algorithm("ACKTR", decompose_every=3),
     "REINFORCE": algorithm("REINFORCE") | policy(memory="lstm"),
     "DQN": algorithm("DQN", capacity=400, minibatch=16, target_every=5) | policy(stack=3),
