@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from harness.collection.rollout import Floats
 from harness.collection.table import ObservationTable, Rows
+from harness.models.arrays import to_np, to_tensor
 from harness.models.inputs import Parts
 from harness.models.policy import Policy
 from harness.models.state import Batch
@@ -20,29 +22,40 @@ class Look(NamedTuple):
 
 
 class Actor:
-    """Puts observations into its tables. Without memory, the network runs only on new ones."""
+    """Puts observations into its tables. All that needs no memory runs only on new ones."""
 
     def __init__(self, policy: Policy, capacity: int) -> None:
-        self.policy = policy
+        self.policy, self._capacity = policy, capacity
         self.table = self.inputs = ObservationTable(policy.view_spaces(), capacity)
         if policy.stack > 1:
             self.inputs = ObservationTable(policy.input_spaces(), capacity)
-        self._outputs = np.zeros((capacity, policy.num_outputs), np.float32)
-        self._values = np.zeros(capacity, np.float32)
+        self._results: list[Floats] = []
+        """For each row of `inputs`: the outputs and the value, or a recurrent policy's features."""
 
     def clear(self) -> None:
         for table in {self.table, self.inputs}:
             table.clear()
 
+    @torch.inference_mode()
     def look(self, parts: Parts, state: Batch) -> Look:
         policy, known = self.policy, self.inputs.count
         inputs, state = policy.stack_frames(parts, state)
         input_rows = self.inputs.add(inputs)
         rows = input_rows if self.table is self.inputs else self.table.add(parts)
-        if policy.memory_size and len(rows):
-            return Look(rows, input_rows, *policy.infer(inputs, state))
         if self.inputs.count > known:
-            new = slice(known, self.inputs.count)
-            self._outputs[new], self._values[new], _ = policy.infer(self.inputs.parts(new), state)
-        outputs = self._outputs.take(input_rows, axis=0)
-        return Look(rows, input_rows, outputs, self._values[input_rows], state)
+            self._run(slice(known, self.inputs.count))
+        results = [each.take(input_rows, axis=0) for each in self._results]
+        if policy.memory_size:
+            return Look(
+                rows, input_rows, *policy.recall(to_tensor(results[0], policy.device), state)
+            )
+        return Look(rows, input_rows, results[0], results[1], state)
+
+    def _run(self, new: slice) -> None:
+        policy = self.policy
+        tensors = policy.tensors(self.inputs.parts(new))
+        fresh = [policy.encode(*tensors)] if policy.memory_size else policy(*tensors)
+        if not self._results:
+            self._results = [np.zeros((self._capacity, *each.shape[1:]), "f4") for each in fresh]
+        for stored, each in zip(self._results, fresh, strict=True):
+            stored[new] = to_np(each)

@@ -24,7 +24,7 @@ _BYTES_BESIDE_A_VIEW = 300
 def rollout_bytes(policy: Policy, frames: int) -> int:
     """Roughly the most memory that collecting a rollout, and learning from it, can take."""
     views = 2 * record_type(policy.input_spaces()).itemsize
-    return frames * (views + 16 * policy.num_outputs + _BYTES_BESIDE_A_VIEW)
+    return frames * (views + 16 * (policy.num_outputs + policy.memory_size) + _BYTES_BESIDE_A_VIEW)
 
 
 class Collector:

@@ -1,4 +1,4 @@
-"""Refuses a batch of envs that would not fit in memory."""
+"""Refuses what would not fit in memory."""
 
 import psutil
 
@@ -6,12 +6,7 @@ from harness.errors import UserError
 
 
 def require_memory(num_envs: int, bytes_per_env: int) -> None:
-    available = psutil.virtual_memory().available
-    if num_envs * bytes_per_env > available:
-        raise UserError(
-            f"num_envs: {num_envs:,} of these envs need {num_envs * bytes_per_env / 1e9:,.1f} GB, "
-            f"and {available / 1e9:,.1f} GB are free: room for {available // bytes_per_env:,}."
-        )
+    check_memory(num_envs * bytes_per_env, f"num_envs: a batch of {num_envs:,}", "Use fewer envs.")
 
 
 def check_memory(needed: int, subject: str, advice: str) -> None:

@@ -92,11 +92,16 @@ class Policy(nn.Module):
             state["views"] = np.zeros((count, *sides, depth * (self.stack - 1)), space.dtype)
         return state
 
+    @torch.inference_mode()
     def step(self, parts: Parts, state: Batch | None = None) -> tuple[Any, Any, Batch]:
         """The outputs and values for one observation of each of N envs, and the next state."""
         if state is None:
             state = self.initial_state(len(parts[self.reads[0]]))
-        return self.infer(*self.stack_frames(parts, state))
+        inputs, state = self.stack_frames(parts, state)
+        if self.memory_size:
+            return self.recall(self.encode(*self.tensors(inputs)), state)
+        outputs, values = self(*self.tensors(inputs))
+        return to_np(outputs), to_np(values), state
 
     def stack_frames(self, parts: Parts, state: Batch) -> tuple[Parts, Batch]:
         """The last `stack` views along the channel axis, oldest first, and the next state."""
@@ -106,17 +111,11 @@ class Policy(nn.Module):
         views = np.concatenate([state["views"], parts[name]], axis=-1)
         return parts | {name: views}, state | {"views": views[..., parts[name].shape[-1] :]}
 
-    @torch.inference_mode()
-    def infer(self, inputs: Parts, state: Batch) -> tuple[NDArray[Any], NDArray[Any], Batch]:
-        """`step`, for frames that are stacked already."""
-        if self.memory_size:
-            features = self.encode(*self.tensors(inputs))
-            memory = self.remember(features, to_tensor(state["memory"], features.device))
-            outputs, values = self.decide(features, memory)
-            state = state | {"memory": to_np(memory)}
-        else:
-            outputs, values = self(*self.tensors(inputs))
-        return to_np(outputs), to_np(values), state
+    def recall(self, features: Tensor, state: Batch) -> tuple[NDArray[Any], NDArray[Any], Batch]:
+        """The rest of a recurrent policy's `step`, after `encode`."""
+        memory = self.remember(features, to_tensor(state["memory"], features.device))
+        outputs, values = self.decide(features, memory)
+        return to_np(outputs), to_np(values), state | {"memory": to_np(memory)}
 
     def unroll(self, features: Tensor, memory: Tensor, keeps: Tensor) -> tuple[Tensor, Tensor]:
         """A recurrent policy's results for (T, N, ...) features, flattened to T * N.

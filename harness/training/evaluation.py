@@ -147,7 +147,7 @@ def _evaluation_envs(config: Mapping[str, Any], episodes: int, backend: str) -> 
     envs = build_envs(config, min(episodes, _MOST_GYMNASIUM_ENVS), backend)
     if envs.backend == "native" and envs.num_envs < episodes:
         envs.close()
-        return build_envs(config, min(episodes, _MOST_NATIVE_ENVS), "native")
+        return build_envs(config, min(episodes, _MOST_NATIVE_ENVS), backend)
     return envs
 
 

@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
+import torch
+
 from harness.config.objects import name_of
 from harness.envs.base import BatchedEnvs
 from harness.envs.level_set import LevelSetEnvs
@@ -45,7 +47,13 @@ def stages(settings: Settings) -> list[Config]:
 def build_envs(config: Config, num_envs: int, backend: str, workers: int = 0) -> BatchedEnvs:
     """For a config of one env."""
     env_config = {key: config.get(key) for key in ("env", "wrappers")}
-    return make_vec(partial(env_from_config, env_config), num_envs, backend, workers=workers)
+    return make_vec(
+        partial(env_from_config, env_config),
+        num_envs,
+        backend,
+        workers=workers,
+        threads=torch.get_num_threads(),
+    )
 
 
 def groups(stage: Config, num_envs: int) -> dict[str, slice]:

@@ -51,7 +51,13 @@ def test_each_algorithm_learns_to_walk_to_the_goal(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("policy", "recalls"),
-    [({"memory": "gru"}, True), ({"memory": "lstm"}, True), ({"memory": "mingru"}, True), ({"stack": 4}, True), ({}, False)],
+    [
+        ({"memory": "gru"}, True),
+        ({"memory": "lstm"}, True),
+        ({"memory": "mingru"}, True),
+        ({"stack": 4}, True),
+        ({}, False),
+    ],
 )
 def test_a_cue_is_recalled_only_with_memory(tmp_path, policy, recalls):
     config = {"env": {"func": "tests.toys.Cue"}, "policy": policy | {"hidden": [16]}}

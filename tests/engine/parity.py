@@ -114,12 +114,12 @@ def _reset(env, seed):
     core, placings_in_a_row = env.unwrapped, 0
     place_obj = core.place_obj
 
-    def counted(thing, *arguments, **keywords):
+    def counted(obj, *arguments, **keywords):
         nonlocal placings_in_a_row
-        placings_in_a_row = placings_in_a_row + 1 if thing is None else 0
+        placings_in_a_row = placings_in_a_row + 1 if obj is None else 0
         if placings_in_a_row > AGENT_PLACINGS:
             raise _Hang
-        return place_obj(thing, *arguments, **keywords)
+        return place_obj(obj, *arguments, **keywords)
 
     core.place_obj = counted
     try:
