@@ -15,6 +15,7 @@ from harness.models.lookup import sum_rows
 
 _TILE = 8
 _TILE_CHANNELS = 16
+_FIRST_OBJECT = 3
 _CODE_COUNTS = (11, 6, 4)
 """Kinds, colours and states. The fourth state is a direction, in `FullyObsWrapper`'s grid."""
 
@@ -26,7 +27,11 @@ class CellEmbedding(nn.Module):
 
     def __init__(self, size: int, mission_size: int) -> None:
         super().__init__()
-        self.table = nn.Parameter(torch.randn(sum(_CODE_COUNTS), size) / math.sqrt(3))
+        # Walls and floor fill most of a view. Were their vectors as large as the objects', the
+        # first gradients would hardly tell a key from a ball.
+        scales = torch.full((sum(_CODE_COUNTS), 1), 0.2)
+        scales[_FIRST_OBJECT : _CODE_COUNTS[0]] = 3
+        self.table = nn.Parameter(torch.randn(sum(_CODE_COUNTS), size) * scales)
         self.shift = Dense(mission_size, self.table.numel(), gain=0.5) if mission_size else None
         offsets = torch.tensor([0, *_CODE_COUNTS[:-1]]).cumsum(0)
         self.register_buffer("offsets", offsets, persistent=False)
