@@ -14,7 +14,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("overrides", nargs="*", metavar="key.path=value", help="config changes")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--run-dir", metavar="DIR", help="default: under data/trained_models")
-    where.add_argument("--resume", metavar="RUN_DIR", help="frames, device and threads can change")
+    where.add_argument(
+        "--resume", metavar="RUN_DIR", help="the budget, device and threads can change"
+    )
     return run_command(parser, _train, argv)
 
 

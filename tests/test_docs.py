@@ -1,0 +1,40 @@
+"""The manual's examples run."""
+
+import re
+
+import harness
+from harness.config.reader import parse_yaml
+from harness.training.settings import Settings
+from tests.toys import ROOT, SMALL, rows, same_weights, train
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def test_every_config_key_is_in_the_manual():
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "config.md").read_text(), re.MULTILINE)
+    assert listed == list(Settings._fields)
+
+
+def test_the_plug_ins_train_and_resume_exactly(workdir, monkeypatch):
+    (workdir / "mine.py").write_text(examples("learning.md", "python")[0])
+    monkeypatch.syspath_prepend(workdir)
+    names = {"policy": "SmallPolicy", "algorithm": "RewardFollower", "bonus": "ForwardBonus"}
+    blocks = {key: {"func": f"mine.{name}"} for key, name in names.items()}
+    train("whole", **blocks)
+    train("resumed", **blocks, frames=256)
+    harness.Trainer.resume("resumed", ["frames=512"]).run()
+    assert same_weights("whole", "resumed") and rows("whole")[-1]["bonus_mean"] > 0
+    assert not same_weights("whole", "whole/policy_net-0.pth")
+
+
+def test_the_mix(workdir):
+    config = SMALL | parse_yaml(examples("learning.md", "yaml")[0].encode(), "The example")
+    assert len(harness.Trainer(config).run().score["envs"]) == 2
+
+
+def test_the_python_api(workdir):
+    names = {}
+    exec(examples("runs.md", "python")[0], names)
+    assert names["result"].solved and names["action"] in range(7)
