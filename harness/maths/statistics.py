@@ -1,7 +1,9 @@
 """Rescaling, fit and 95% confidence intervals."""
 
 import math
+from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 EPSILON = 1e-7
 _CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + _CONFIDENCE) / 2)
+_RESAMPLES = 2000
 
 
 def standardize(values: ArrayLike) -> NDArray[np.float64]:
@@ -54,6 +57,25 @@ def mean_interval(values: ArrayLike) -> tuple[float, float]:
         return mean, mean
     margin = _t_quantile(array.size - 1) * float(array.std(ddof=1)) / math.sqrt(array.size)
     return mean - margin, mean + margin
+
+
+def interquartile_mean(values: ArrayLike, axis: int = 0) -> Any:
+    """The mean without the lowest and the highest quarter, each rounded down to whole values."""
+    ordered = np.sort(np.moveaxis(np.asarray(values, dtype=np.float64), axis, 0), axis=0)
+    cut = len(ordered) // 4
+    # NaN sorts last, where it would be cut like a high value.
+    return np.where(np.isnan(ordered[-1]), np.nan, ordered[cut : len(ordered) - cut].mean(0))[()]
+
+
+def bootstrap_interval(
+    values: ArrayLike, statistic: Callable[..., Any] = np.mean, seed: int = 0
+) -> tuple[Any, Any]:
+    """The 95% percentile bootstrap interval of `statistic(values, axis=0)`, as (low, high)."""
+    array = np.asarray(values, dtype=np.float64)
+    picks = np.random.default_rng(seed).integers(len(array), size=(len(array), _RESAMPLES))
+    tail = (1 - _CONFIDENCE) / 2
+    low, high = np.quantile(statistic(array[picks], axis=0), [tail, 1 - tail], axis=0)
+    return low, high
 
 
 def _t_quantile(degrees: int) -> float:

@@ -5,7 +5,12 @@ import pytest
 from pytest import approx
 
 from harness import explained_var, normalize, standardize
-from harness.maths.statistics import mean_interval, wilson_interval
+from harness.maths.statistics import (
+    bootstrap_interval,
+    interquartile_mean,
+    mean_interval,
+    wilson_interval,
+)
 
 
 def test_standardize():
@@ -53,3 +58,22 @@ def test_mean_interval_follows_students_table(size, t):
 
 def test_mean_interval_of_one_value():
     assert mean_interval([0.5]) == (0.5, 0.5)
+
+
+def test_interquartile_mean():
+    assert interquartile_mean([100, 1, 2, 3, 4, 0, -50, 9]) == 2.5
+    assert interquartile_mean([1, 2, 6]) == 3
+    assert interquartile_mean([[0, 8], [1, 6], [2, 4], [9, 0]]).tolist() == [1.5, 5]
+    assert math.isnan(interquartile_mean([1, 2, 3, math.nan]))
+
+
+def test_bootstrap_interval_of_a_large_sample_is_students():
+    values = np.random.default_rng(0).normal(size=400)
+    assert bootstrap_interval(values, np.mean) == approx(mean_interval(values), abs=0.01)
+
+
+def test_bootstrap_interval_is_seeded_and_treats_each_column_alone():
+    values = np.random.default_rng(0).normal(size=(9, 3))
+    low, high = bootstrap_interval(values, interquartile_mean)
+    assert (low[1], high[1]) == approx(bootstrap_interval(values[:, 1], interquartile_mean))
+    assert bootstrap_interval([0.5], interquartile_mean) == (0.5, 0.5)
