@@ -9,41 +9,13 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from harness.models.arrays import one_hot
+from harness.models.cell_embedding import CellEmbedding
 from harness.models.language import Meanings
 from harness.models.layers import Convolution, Dense, flatten_cells
 from harness.models.lookup import sum_rows
 
 _TILE = 8
 _TILE_CHANNELS = 16
-_FIRST_OBJECT = 3
-_CODE_COUNTS = (11, 6, 4)
-"""Kinds, colours and states. The fourth state is a direction, in `FullyObsWrapper`'s grid."""
-
-
-class CellEmbedding(nn.Module):
-    """Each cell as the sum of vectors for its kind, colour and state. A mission shifts them."""
-
-    offsets: Tensor
-
-    def __init__(self, size: int, mission_size: int) -> None:
-        super().__init__()
-        # Walls and floor fill most of a view. Were their vectors as large as the objects', the
-        # first gradients would hardly tell a key from a ball.
-        scales = torch.full((sum(_CODE_COUNTS), 1), 0.2)
-        scales[_FIRST_OBJECT : _CODE_COUNTS[0]] = 3
-        self.table = nn.Parameter(torch.randn(sum(_CODE_COUNTS), size) * scales)
-        self.shift = Dense(mission_size, self.table.numel(), gain=0.5) if mission_size else None
-        offsets = torch.tensor([0, *_CODE_COUNTS[:-1]]).cumsum(0)
-        self.register_buffer("offsets", offsets, persistent=False)
-
-    def forward(self, image: Tensor, meanings: Meanings | None) -> Tensor:
-        count, _, width, height = image.shape
-        table, rows = self.table, flatten_cells(image).long().view(count, -1, 3) + self.offsets
-        if self.shift is not None and meanings is not None:
-            table = (table.flatten() + self.shift(meanings.distinct)).view(-1, table.shape[1])
-            rows += (meanings.places * len(self.table)).view(-1, 1, 1)
-        cells = sum_rows(table, rows.view(-1, 3)).relu()
-        return cells.view(count, width, height, -1).permute(0, 3, 1, 2)
 
 
 class ImageEncoder(nn.Module):
@@ -80,9 +52,17 @@ class ImageEncoder(nn.Module):
 
     def forward(self, image: Tensor, meanings: Meanings | None = None) -> Tensor:
         x = image / 255 if self.pixels else image
+        layers: list[Any] = list(self.layers)
         if self.embedding is not None:
-            x = self.embedding(x, meanings)
-        for depth, layer in enumerate(self.layers):
+            count, _, width, height = x.shape
+            if layers and layers[0].window_cells is not None:
+                # Embedding the cells window by window spares the convolution its gathering.
+                first = layers.pop(0)
+                x = first.on_windows(self.embedding(x, meanings, first.window_cells)).relu()
+            else:
+                cells = self.embedding(x, meanings, torch.arange(width * height, device=x.device))
+                x = cells.view(count, width, height, -1).permute(0, 3, 1, 2)
+        for depth, layer in enumerate(layers):
             x = layer(x)
             if depth == 0 and self.film is not None and meanings is not None:
                 film = sum_rows(self.film(meanings.distinct), meanings.places[:, None])

@@ -65,7 +65,8 @@ class Convolution(nn.Module):
     """A convolution and its `AddBias`, padded so that its windows cover all of the input."""
 
     patches: Tensor | None
-    _LARGEST_GATHER = 1024
+    window_cells: Tensor | None
+    _MOST_GATHERED_CELLS = 400
 
     def __init__(
         self, input_shape: tuple[int, ...], channels: int, kernel: int, stride: int, gain: float = 1
@@ -83,10 +84,12 @@ class Convolution(nn.Module):
         self.shift = AddBias(torch.zeros(channels))
 
         # On a small view, gathering the windows for one matrix product beats torch's convolution.
-        patches = None
-        if not any(pads) and depth * kernel**2 * width * height <= self._LARGEST_GATHER:
-            places = torch.arange(depth * sides[0] * sides[1]).view(*sides, depth)
-            patches = places.unfold(0, kernel, stride).unfold(1, kernel, stride).flatten()
+        patches = cells = None
+        if not any(pads) and kernel**2 * width * height <= self._MOST_GATHERED_CELLS:
+            places = torch.arange(sides[0] * sides[1]).view(*sides)
+            cells = places.unfold(0, kernel, stride).unfold(1, kernel, stride).flatten()
+            patches = (cells[:, None] * depth + torch.arange(depth)).flatten()
+        self.register_buffer("window_cells", cells, persistent=False)
         self.register_buffer("patches", patches, persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -95,10 +98,13 @@ class Convolution(nn.Module):
             return shift(conv(x))
         if patches is None or x.requires_grad:
             return functional.conv2d(x, conv.weight, shift.bias, conv.stride, conv.padding)
+        return self.on_windows(flatten_cells(x).index_select(1, patches))
+
+    def on_windows(self, windows: Tensor) -> Tensor:
+        """The result for an input that is given as its `window_cells`, each with its channels."""
         channels, width, height = self.output_shape
-        filters = conv.weight.flatten(1)
-        windows = flatten_cells(x).index_select(1, patches).view(-1, filters.shape[1])
-        cells = functional.linear(windows, filters, shift.bias)
+        filters = flatten_cells(self.conv.weight)
+        cells = functional.linear(windows.view(-1, filters.shape[1]), filters, self.shift.bias)
         return cells.view(-1, width, height, channels).permute(0, 3, 1, 2)
 
 

@@ -6,6 +6,7 @@ from minigrid.wrappers import FullyObsWrapper
 
 import harness
 from harness.engine.vocabulary import tokenize
+from harness.models import cell_embedding
 from harness.models.lookup import sum_rows
 
 ENV = "MiniGrid-Fetch-5x5-N2-v0"
@@ -48,3 +49,22 @@ def test_sum_rows_has_plain_torchs_gradient():
     torch.testing.assert_close(ours, plain)
     mix = torch.randn(5, 40).T
     torch.testing.assert_close(*(torch.autograd.grad(each, table, mix) for each in (ours, plain)))
+
+
+@pytest.mark.parametrize(
+    "options", [{"mission": True}, {"embedding": 16, "stack": 2}, {"embedding": 8, "kernel": 4}]
+)
+def test_the_embeddings_fast_paths_give_plain_torchs_gradient(monkeypatch, options):
+    policy, _ = policy_for(ENV, **options)
+    parts, _ = harness.make_vec(ENV, 20).reset(seed=0)
+    parts["image"] = np.concatenate([parts["image"], parts["image"][::-1]][: policy.stack], axis=-1)
+
+    def results():
+        outputs, values = policy(*policy.tensors(parts))
+        loss = outputs.sum() + values.square().sum()
+        return values, torch.autograd.grad(loss, list(policy.parameters()))
+
+    fast = results()
+    monkeypatch.setattr(cell_embedding._Embed, "apply", cell_embedding.embed_plainly)
+    policy.encoder.layers[0].window_cells = policy.encoder.layers[0].patches = None
+    torch.testing.assert_close(fast, results(), atol=1e-4, rtol=1e-3)
