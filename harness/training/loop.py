@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from harness.models.pickling import dump_net
@@ -33,7 +34,7 @@ class Loop:
         if (state := load_checkpoint(run, learner.policy)) is not None:
             self._restore(state)
 
-    def train(self) -> None:
+    def train(self, on_checkpoint: Callable[[], None] | None = None) -> None:
         """Raises `KeyboardInterrupt` after Ctrl-C or SIGTERM, once a checkpoint is saved."""
         learner, settings = self.learner, self.learner.settings
         drop_after(self.run, learner.frames)
@@ -42,6 +43,7 @@ class Loop:
             Reports(self.run, settings, *self._counts()) as out,
         ):
             self._save(out)
+            self._pause_for(on_checkpoint)
             clock = time.perf_counter()
             while not (self.is_over() or interrupt.is_set()):
                 frames, episodes = self._counts()
@@ -56,6 +58,7 @@ class Loop:
                     settings.checkpoint_every_episodes, episodes, learner.episodes.count
                 ):
                     self._save(out)
+                    clock += self._pause_for(on_checkpoint)
             self._save(out)
         if interrupt.is_set():
             raise KeyboardInterrupt
@@ -67,6 +70,13 @@ class Loop:
             for count, budget in zip(self._counts(), budgets, strict=True)
         )
         return is_spent or self.learner.is_solved()
+
+    def _pause_for(self, callback: Callable[[], None] | None) -> float:
+        """The seconds that it took, which are not training time."""
+        start = time.perf_counter()
+        if callback is not None and not self.is_over():
+            callback()
+        return time.perf_counter() - start
 
     def _counts(self) -> tuple[int, int]:
         return self.learner.frames, self.learner.episodes.count

@@ -1,7 +1,7 @@
 """Starts a run from a config, or resumes one."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
@@ -81,8 +81,11 @@ class Trainer:
         """The run's folder. If none was given, it is known once `run` has started."""
         return None if self._run is None else self._run.folder
 
-    def run(self) -> Result:
-        """Trains to the end, and scores the policy on held-out levels."""
+    def run(self, on_checkpoint: Callable[[], None] | None = None) -> Result:
+        """Trains to the end, and scores the policy on held-out levels.
+
+        `on_checkpoint` is called at each checkpoint but the last. It can raise to stop the run.
+        """
         settings = self._settings
         threads = 1 if settings.threads == "auto" else settings.threads
         settings = settings._replace(threads=threads)
@@ -114,7 +117,7 @@ class Trainer:
                 write_atomically(getattr(run, name), content)
             self._is_new = False
             logger.info("Run folder: %s", run.folder)
-            loop.train()
+            loop.train(on_checkpoint)
             score = evaluate(
                 learner.policy, config, settings.evaluate_episodes, backend=settings.backend
             )
