@@ -2,12 +2,16 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 from harness.runs.metrics import Row, read_metrics
 
@@ -16,6 +20,8 @@ class Training(NamedTuple):
     process_seconds: float
     peak_megabytes: float
     rows: list[Row]
+    other_cores: float
+    """How many cores other processes kept busy meanwhile."""
 
     @property
     def frames(self) -> int:
@@ -26,16 +32,28 @@ class Training(NamedTuple):
         return self.frames / self.rows[-1]["seconds"]
 
 
-def train(config: str, run_dir: Path, *overrides: str) -> Training:
+def train(config: str, run_dir: Path, *overrides: str, limit: float = 86_400) -> Training:
+    """A run that lasts `limit` seconds is interrupted, and so saves what it has."""
     command = [sys.executable, "-m", "harness.train", config, *overrides, "--run-dir", run_dir]
     start = time.perf_counter()
+    psutil.cpu_percent()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        timer = threading.Timer(limit, process.send_signal, [signal.SIGTERM])
+        timer.daemon = True
+        timer.start()
         errors = process.stderr.read()
+        timer.cancel()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    seconds = time.perf_counter() - start
+    if status and seconds < limit:
         raise RuntimeError(errors.decode())
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return Training(time.perf_counter() - start, megabytes, read_metrics(run_dir / "metrics.jsonl"))
+    busy = psutil.cpu_percent() / 100 * psutil.cpu_count()
+    return Training(
+        seconds,
+        peak_megabytes=usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
+        rows=read_metrics(run_dir / "metrics.jsonl"),
+        other_cores=busy - (usage.ru_utime + usage.ru_stime) / seconds,
+    )
 
 
 def score_in_minigrid(run_dir: Path, *options: str, episodes: int = 1000) -> dict[str, Any]:

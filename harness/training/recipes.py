@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def recipes_folder() -> Path:
     return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
 
+@cache
 def recipe_index() -> dict[str, list[str]]:
     """For each id with a recipe: the recipe's name, then any overrides of it."""
     index = read_config(recipes_folder() / "index.yaml")

@@ -1,0 +1,100 @@
+"""Trains each id's recipe, scores it in the real minigrid, and writes docs/results.md.
+
+Every finished run is kept in results.jsonl, so an interrupted call loses only the run in hand.
+A run is repeated once its recipe has changed.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+
+from benchmarks.results_page import (
+    RECORDS,
+    current_records,
+    recipe_digest,
+    reported_ids,
+    write_page,
+)
+from benchmarks.runs import train
+from harness.training.evaluation import TEST_SEED, play_episodes
+from harness.training.stored import open_policy
+from harness.training.tasks import build_envs
+
+LEVELS = 1000
+PARTLY_UNSOLVABLE = re.compile(r"ObstructedMaze-(2Dlhb|1Q|2Q)-v0")
+HOPELESS = 0.8
+
+
+def is_solvable(maze: Any) -> bool:
+    """Whether the target can be reached through doors that are unlocked, or whose key exists."""
+    things = [thing for cell in maze.grid.grid if cell for thing in (cell, cell.contains) if thing]
+    keys = {thing.color for thing in things if thing.type == "key"}
+    reached, frontier = set(), [tuple(maze.agent_pos)]
+    while frontier:
+        x, y = place = frontier.pop()
+        cell = maze.grid.get(x, y)
+        is_shut = getattr(cell, "is_locked", False) and cell.color not in keys
+        if place not in reached and not is_shut and (cell is None or cell.type != "wall"):
+            reached.add(place)
+            frontier += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
+    return any(maze.grid.get(*place) is maze.obj for place in reached)
+
+
+def judged_levels(env_id: str) -> np.ndarray:
+    judged = np.ones(LEVELS, bool)
+    if PARTLY_UNSOLVABLE.search(env_id):
+        maze = gymnasium.make(env_id).unwrapped
+        for level in range(LEVELS):
+            maze.reset(seed=TEST_SEED + level)
+            judged[level] = is_solvable(maze)
+    return judged
+
+
+def score(env_id: str, run_dir: Path) -> dict[str, Any]:
+    """A policy far from solving its task is scored on the engine alone: minigrid would take hours."""
+    policy, config = open_policy(run_dir, None, trust=False)
+    judged = judged_levels(env_id)
+    for backend, num_envs in (("native", LEVELS), ("gymnasium", 8)):
+        with closing(build_envs(config, num_envs, backend)) as envs:
+            returns, _, successes = play_episodes(policy, envs, LEVELS, TEST_SEED, greedy=False)
+        if successes[judged].mean() < HOPELESS:
+            break
+    figures = {"success": successes[judged].mean(), "return": returns[judged].mean()}
+    return figures | {"levels": int(judged.sum()), "backend": backend}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the ids")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    parser.add_argument("--minutes", type=float, default=45, help="when a run is stopped")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    for env_id in filter(re.compile(options.pattern).search, reported_ids()):
+        for seed in options.seeds:
+            if seed in current_records().get(env_id, {}):
+                continue
+            record: dict[str, Any] = {"id": env_id, "seed": seed, "recipe": recipe_digest(env_id)}
+            build_envs({"env": env_id}, 1, "native").close()  # Compiling is not part of the time.
+            with tempfile.TemporaryDirectory() as folder:
+                run = train(env_id, Path(folder), f"seed={seed}", limit=60 * options.minutes)
+                record |= score(env_id, Path(folder))
+            record |= {"frames": run.frames, "seconds": round(run.process_seconds, 1)}
+            record |= {"other_cores": round(run.other_cores, 1)}
+            with RECORDS.open("a") as file:
+                print(json.dumps(record), file=file)
+            print(json.dumps(record), flush=True)
+            write_page()
+    write_page()
+
+
+if __name__ == "__main__":
+    main()
