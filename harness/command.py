@@ -19,9 +19,14 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message} (see {self.prog} --help).")
 
-    def add_policy_arguments(self) -> None:
+    def add_policy_arguments(self, several_envs: bool = False) -> None:
         self.add_argument("policy", help="a run folder, or one of its .pth files")
-        self.add_argument("--env", metavar="ID", help="another env than the run's own")
+        if several_envs:
+            self.add_argument(
+                "--env", metavar="ID[,ID...]", action="append", help="other envs than the run's own"
+            )
+        else:
+            self.add_argument("--env", metavar="ID", help="another env than the run's own")
         self.add_argument(
             "--seed", type=whole_number(0), default=1_000_000_000, help="the first level's seed"
         )

@@ -10,9 +10,10 @@ from harness.command import Parser, run_command, whole_number
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser("evaluate", __doc__)
-    parser.add_policy_arguments()
+    parser.add_policy_arguments(several_envs=True)
     parser.add_argument("--episodes", type=whole_number(1, 10_000_000), default=100)
     parser.add_argument("--backend", choices=["auto", "native", "gymnasium"], default="auto")
+    parser.add_argument("--checkpoints", action="store_true", help="score every checkpoint")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     return run_command(parser, _evaluate, argv)
 
@@ -21,13 +22,26 @@ def _evaluate(arguments: Namespace) -> str:
     import torch
 
     from harness.training.evaluation import describe_score, evaluate
+    from harness.training.history import describe_history, score_history
     from harness.training.stored import open_policy
+    from harness.training.tasks import members
 
     torch.set_num_threads(1)
-    policy, config = open_policy(arguments.policy, arguments.env, arguments.trust)
-    score = evaluate(
-        policy, config, arguments.episodes, arguments.seed, arguments.greedy, arguments.backend
+    env_ids = dict.fromkeys(
+        each.strip() for text in arguments.env or () for each in text.split(",")
     )
+    opened = [open_policy(arguments.policy, each, arguments.trust) for each in env_ids or [None]]
+    policy, config = opened[0]
+    if len(opened) > 1:
+        config["env"] = [member["env"] for _, each in opened for member in members(each).values()]
+    options = arguments.episodes, arguments.seed, arguments.greedy, arguments.backend
+    if arguments.checkpoints:
+        history = score_history(
+            arguments.policy, policy, lambda: evaluate(policy, config, *options)
+        )
+        whole = history[-1] | {"checkpoints": history}
+        return json.dumps(whole) if arguments.json else describe_history(history)
+    score = evaluate(policy, config, *options)
     return json.dumps(score) if arguments.json else describe_score(score)
 
 

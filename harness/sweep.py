@@ -1,0 +1,57 @@
+"""Train every combination of some config values, or search them. Call it again to continue."""
+
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.command import FAILED, Parser, run_command, whole_number
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("sweep", __doc__)
+    parser.add_argument("config", help="a YAML file, or an env id")
+    parser.add_argument(
+        "values", nargs="*", metavar="key=a,b,c", help="or a range to search: key=low..high[:log]"
+    )
+    parser.add_argument("--out", metavar="DIR", required=True, help="the sweep's folder")
+    parser.add_argument(
+        "--jobs", type=whole_number(1, 10_000), help="runs at a time; default: one for each core"
+    )
+    parser.add_argument(
+        "--ray", nargs="?", const="", metavar="ADDRESS", help="run on a local Ray, or on a cluster"
+    )
+    parser.add_argument("--trials", type=whole_number(1, 10_000), help="of a search; default: 20")
+    parser.add_argument(
+        "--objective", choices=["success", "return", "time"], help="of a search; default: success"
+    )
+    complaint = None
+
+    def action(arguments: Namespace) -> str:
+        nonlocal complaint
+        text, complaint = _sweep(arguments)
+        return text
+
+    status = run_command(parser, action, argv)
+    if complaint:
+        print(f"error: {complaint}", file=sys.stderr)
+    return FAILED if complaint else status
+
+
+def _sweep(arguments: Namespace) -> tuple[str, str | None]:
+    from harness.sweeps.sweeping import sweep
+
+    options = {name: getattr(arguments, name) for name in ("jobs", "ray", "trials", "objective")}
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        folder = Path(arguments.out).expanduser()
+        return sweep(arguments.config, arguments.values, folder, **options)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("The same command goes on from the checkpoints.") from None
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,115 @@
+"""Workers on Ray. They share no disk with the sweep: each checkpoint is sent back."""
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from threading import Thread
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from harness.errors import UserError, import_extra
+from harness.sweeps.local import usable_cores
+from harness.sweeps.runner import Report, Runner
+from harness.sweeps.scheduling import Worker
+from harness.sweeps.shipping import Packer
+
+# Ray reads this on import. Without it, Ray puts the machine's outer address in place of 127.0.0.1.
+_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_SECONDS_TO_REACH = 5
+_SECONDS_TO_JOIN = 15
+
+
+@contextmanager
+def ray_workers(
+    address: str, jobs: int | None, threads: int
+) -> Iterator[tuple[Callable[[], Worker], int]]:
+    """What makes a worker, and how many to use. Without an address it starts a Ray of its own."""
+    ray = _join(address) if address else _start(jobs * threads if jobs else usable_cores())
+    try:
+        cores = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+        threads = min(threads, max(cores) or threads)
+        actor = ray.remote(num_cpus=threads)(Runner)
+        yield partial(RayWorker, ray, actor), jobs or sum(each // threads for each in cores) or 1
+    finally:
+        ray.shutdown()
+
+
+class RayWorker:
+    def __init__(self, ray: Any, actor_class: Any) -> None:
+        self._ray, self._actor = ray, actor_class.remote()
+
+    def start(self, config: dict[str, Any], folder: Path) -> Future[Report]:
+        return self._actor.start.remote(config, Packer(folder).pack()).future()
+
+    def answer(self, goes_on: bool) -> Future[Report]:
+        return self._actor.answer.remote(goes_on).future()
+
+    def close(self) -> None:
+        self._ray.kill(self._actor)
+
+
+@contextmanager
+def private_ray() -> Iterator[Any]:
+    """The `ray` module. Nodes started within this block talk to this machine alone."""
+    with patch.dict(os.environ, _LOOPBACK_ONLY | {"RAY_USAGE_STATS_ENABLED": "0"}):
+        ray = import_extra("ray", "ray")
+        with (
+            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),  # if imported earlier
+            # With the dashboard and usage statistics off, Ray would still start its API server,
+            # which asks the clouds' metadata addresses where it is. No option turns that off.
+            patch("ray._private.node.Node.start_api_server"),
+        ):
+            yield ray
+
+
+def _start(cores: int) -> Any:
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    with private_ray() as ray:
+        ray.init("local", num_cpus=cores, include_dashboard=False, **_QUIET)
+    signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it.
+    return ray
+
+
+def _join(address: str) -> Any:
+    host, port = (None, None) if address == "auto" else _host_and_port(address)
+    with patch.dict(
+        os.environ, _LOOPBACK_ONLY if host in ("127.0.0.1", "localhost", "::1") else {}
+    ):
+        ray = import_extra("ray", "ray")
+    joined: Future[None] = Future()
+
+    def join() -> None:
+        try:
+            if host is not None:
+                socket.create_connection((host, port), _SECONDS_TO_REACH).close()
+            ray.init(address, **_QUIET)
+            joined.set_result(None)
+        except Exception as error:
+            joined.set_exception(error)
+
+    # Ray itself goes on trying for minutes.
+    Thread(target=join, daemon=True).start()
+    try:
+        joined.result(_SECONDS_TO_JOIN)
+    except Exception as error:
+        cause = str(error) or f"no answer in {_SECONDS_TO_JOIN} s"
+        raise UserError(f"Cannot reach Ray at {address}: {cause}.") from None
+    return ray
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise UserError(f"--ray takes HOST:PORT, ray://HOST:PORT or auto, not {address!r}.")

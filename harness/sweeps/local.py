@@ -1,0 +1,78 @@
+"""Workers on this machine. Each pays the start-up once, and trains in the sweep's own folder."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+from threading import RLock, Thread
+from typing import Any
+
+import psutil
+from tqdm import tqdm
+
+from harness.errors import RunFailed
+from harness.sweeps.runner import Report, Runner
+from harness.sweeps.scheduling import Worker
+
+
+@contextmanager
+def local_workers(jobs: int | None, threads: int) -> Iterator[tuple[Callable[[], Worker], int]]:
+    """What makes a worker, and how many to use."""
+    yield LocalWorker, jobs or max(usable_cores() // threads, 1)
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+class LocalWorker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs,))
+        self._process.start()
+        theirs.close()
+        self._caller = ThreadPoolExecutor(1)
+
+    def start(self, config: dict[str, Any], folder: Path) -> Future[Report]:
+        return self._caller.submit(self._call, Runner.start, config, folder)
+
+    def answer(self, goes_on: bool) -> Future[Report]:
+        return self._caller.submit(self._call, Runner.answer, goes_on)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._caller.shutdown()
+        self._pipe.close()
+
+    def _call(self, *request: Any) -> Report:
+        try:
+            self._pipe.send(request)
+            return self._pipe.recv()
+        except (EOFError, OSError):
+            self._process.join()
+            raise RunFailed(f"the process ended with status {self._process.exitcode}.") from None
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    os.dup2(2, 1)  # stdout is for the table alone.
+    Thread(target=_end_with_parent, daemon=True).start()
+    tqdm.set_lock(RLock())  # Its own lock is a semaphore, which a killed process would leak.
+    runner = Runner()
+    while True:
+        method, *arguments = pipe.recv()
+        pipe.send(method(runner, *arguments))
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

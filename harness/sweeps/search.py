@@ -1,0 +1,183 @@
+"""Lets Optuna choose the values, and stop the trials that fall behind."""
+
+import math
+from collections import deque
+from statistics import fmean
+from typing import Any
+
+from harness.errors import UserError, import_extra
+from harness.runs.metrics import read_metrics
+from harness.sweeps.planning import new_entry
+from harness.sweeps.record import Entry, Record
+from harness.sweeps.space import Range, Space
+from harness.training.settings import Settings
+
+_TRIALS_BEFORE_PRUNING = 3
+_MOST_PRUNING_STEPS = 1000
+
+
+class Search:
+    """A trial is one choice of values, run with every seed. Its first run decides on pruning.
+
+    The study is rebuilt from the record on each call, so the folder needs no database.
+    """
+
+    def __init__(
+        self, record: Record, source: str, space: Space, objective: str, trials: int
+    ) -> None:
+        self._record, self._source, self._space = record, source, space
+        self._objective, self._wanted = objective, trials
+        self._seeds = [{"seed": seed} for seed in space["seed"]] if "seed" in space else [{}]
+        self._runs = by_trial(record.entries)
+        self._waiting = deque(entry for entry in record.entries if entry.status == "waiting")
+        self._optuna = optuna = import_extra("optuna", "optuna")
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self._study = optuna.create_study(
+            direction="maximize",
+            # With one seed for every call, a continued search would draw its first values again.
+            sampler=optuna.samplers.TPESampler(seed=len(self._runs)),
+            pruner=optuna.pruners.MedianPruner(n_startup_trials=_TRIALS_BEFORE_PRUNING),
+        )
+        self._distributions = {
+            key: self._distribution(axis) for key, axis in space.items() if key != "seed"
+        }
+        self._trials: list[Any] = []
+        self._reported: set[tuple[int, int]] = set()
+        for runs in self._runs:
+            self._study.enqueue_trial(self._parameters(runs[0].values))
+            self._trials.append(self._study.ask(self._distributions))
+            self.ended(runs[0])
+
+    def runs_left(self) -> int:
+        waiting = sum(entry.status == "waiting" for entry in self._waiting)
+        return waiting + max(self._wanted - len(self._runs), 0) * len(self._seeds)
+
+    def next_run(self) -> Entry | None:
+        while self._waiting:
+            if (entry := self._waiting.popleft()).status == "waiting":
+                return entry
+        if len(self._runs) >= self._wanted:
+            return None
+        self._add_trial()
+        return self._waiting.popleft()
+
+    def goes_on(self, entry: Entry) -> bool:
+        number, first = self._trial_of(entry)
+        if entry is not first:
+            return first.status != "pruned"
+        self._report(number, first)
+        return not self._trials[number].should_prune()
+
+    def ended(self, entry: Entry) -> None:
+        number, first = self._trial_of(entry)
+        runs, states = self._runs[number], self._optuna.trial.TrialState
+        for each in self._waiting if first.status == "pruned" else ():
+            if each.trial == first.trial:
+                each.status = "pruned"
+        statuses = {each.status for each in runs}
+        if "waiting" in statuses:
+            return
+        self._report(number, first)
+        if statuses == {"finished"}:
+            self._study.tell(number, merit(runs, self._objective))
+        else:
+            self._study.tell(number, state=states.FAIL if "failed" in statuses else states.PRUNED)
+
+    def _trial_of(self, entry: Entry) -> tuple[int, Entry]:
+        assert entry.trial is not None
+        return entry.trial, self._runs[entry.trial][0]
+
+    def _add_trial(self) -> None:
+        trial = self._study.ask(self._distributions)
+        values = {
+            key: value if isinstance(self._space[key], Range) else self._space[key][value]
+            for key, value in trial.params.items()
+        }
+        runs = [
+            new_entry(self._source, self._space, values | seed, number)
+            for number, seed in enumerate(self._seeds, len(self._record.entries) + 1)
+        ]
+        for entry in runs:
+            entry.trial = trial.number
+        self._trials.append(trial)
+        self._runs.append(runs)
+        self._record.entries += runs
+        self._waiting += runs
+
+    def _distribution(self, axis: list[Any] | Range) -> Any:
+        """A choice is drawn by its index, because Optuna takes no lists or blocks as values."""
+        kinds = self._optuna.distributions
+        if not isinstance(axis, Range):
+            return kinds.CategoricalDistribution(range(len(axis)))
+        is_whole = isinstance(axis.low, int) and isinstance(axis.high, int)
+        kind = kinds.IntDistribution if is_whole else kinds.FloatDistribution
+        return kind(axis.low, axis.high, log=axis.log)
+
+    def _parameters(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: values[key] if isinstance(axis, Range) else axis.index(values[key])
+            for key, axis in self._space.items()
+            if key != "seed"
+        }
+
+    def _report(self, number: int, entry: Entry) -> None:
+        for step, value in self._curve(entry).items():
+            if (number, step) not in self._reported:
+                self._reported.add((number, step))
+                self._trials[number].report(value, step)
+
+    def _curve(self, entry: Entry) -> dict[int, float]:
+        """For each checkpoint, the mean success or return in training since the one before."""
+        config = Settings._field_defaults | entry.config
+        if not (every := config["checkpoint_every"]):
+            return {}
+        by_return = self._objective == "return" or (
+            self._objective == "time" and config["stop_at_success"] is None
+        )
+        curve, step, recent, latest = {}, 0, [], None
+        for row in read_metrics(self._record.run(entry).metrics):
+            if (value := row["return_mean" if by_return else "success_rate"]) is not None:
+                recent.append(latest := value)
+            if recent and row["frames"] // every > step:
+                step = int(row["frames"] // every)
+                curve[step], recent = fmean(recent), []
+        if entry.solved and latest is not None:  # It still sets the bar for those that go on.
+            last = min((config["frames"] or math.inf) / every, _MOST_PRUNING_STEPS)
+            curve |= dict.fromkeys(range(step + 1, int(last) + 1), latest)
+        return curve
+
+
+def extremes(source: str, space: Space) -> list[Entry]:
+    """Runs that between them have every listed value, and both ends of every range."""
+    ends = {key: axis[:2] if isinstance(axis, Range) else axis for key, axis in space.items()}
+    first = {key: values[0] for key, values in ends.items()}
+    changes = [{key: value} for key, values in ends.items() for value in values[1:]]
+    return [new_entry(source, space, first | change, 0) for change in [{}, *changes]]
+
+
+def by_trial(entries: list[Entry]) -> list[list[Entry]]:
+    trials: dict[int | None, list[Entry]] = {}
+    for entry in entries:
+        trials.setdefault(entry.trial, []).append(entry)
+    return list(trials.values())
+
+
+def merit(runs: list[Entry], objective: str) -> float:
+    """The mean over finished runs; more is better. An unsolved run takes forever."""
+    if objective == "time":
+        return -fmean((run.seconds or 0.0) if run.solved else math.inf for run in runs)
+    key = "success_rate" if objective == "success" else "return_mean"
+    values = [run.score[key] for run in runs if run.score]
+    if None in values:
+        raise UserError("This env reports no success. Search with --objective return.")
+    return fmean(values)
+
+
+def best_trial(entries: list[Entry], objective: str) -> list[Entry] | None:
+    """The runs of the best whole trial. The return breaks ties."""
+    whole = [runs for runs in by_trial(entries) if all(run.status == "finished" for run in runs)]
+    return max(
+        (runs for runs in whole if merit(runs, objective) > -math.inf),
+        key=lambda runs: (merit(runs, objective), merit(runs, "return")),
+        default=None,
+    )

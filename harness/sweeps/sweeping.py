@@ -1,0 +1,123 @@
+"""A whole sweep: checks it, runs what is left of it, and writes its results."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.config.reader import read_config
+from harness.errors import UserError, import_extra
+from harness.runs.files import write_atomically
+from harness.sweeps import tables
+from harness.sweeps.cluster import ray_workers
+from harness.sweeps.local import local_workers
+from harness.sweeps.planning import Grid, Plan, check_entries, grid_entries
+from harness.sweeps.record import Record
+from harness.sweeps.scheduling import Scheduler
+from harness.sweeps.search import Search, best_trial, extremes
+from harness.sweeps.space import Range, Space, parse_space
+from harness.training import recipes
+from harness.training.settings import Settings
+
+_DEFAULT_TRIALS = 20
+
+
+class Outcome(NamedTuple):
+    text: str
+    complaint: str | None
+
+
+def sweep(
+    source: str,
+    arguments: Sequence[str],
+    folder: Path,
+    jobs: int | None = None,
+    ray: str | None = None,
+    trials: int | None = None,
+    objective: str | None = None,
+) -> Outcome:
+    """`ray` is an address, or "" for a Ray of its own. A range, or `trials`, makes it a search."""
+    space = parse_space(arguments)
+    if trials or any(isinstance(axis, Range) for axis in space.values()):
+        objective = objective or "success"
+        import_extra("optuna", "optuna")
+    elif objective:
+        raise UserError("--objective is for a search: give a range such as key=1..8, or --trials.")
+    with _recipe_notes_once(), ExitStack() as stack:
+        entries = (extremes if objective else grid_entries)(source, space)
+        record = Record(folder, _definition(source, space, objective))
+        record.check_usable()
+        checked = check_entries(entries)
+        if objective == "time":
+            _check_stop_rules(checked)
+        threads = max(1 if each.threads == "auto" else each.threads for each in checked)
+
+        stack.enter_context(record.opened())
+        plan: Plan
+        if objective:
+            plan = Search(record, source, space, objective, trials or _DEFAULT_TRIALS)
+        else:
+            record.entries = record.entries or entries
+            plan = Grid(record)
+        if plan.runs_left():
+            workers = local_workers if ray is None else partial(ray_workers, ray)
+            new_worker, jobs = stack.enter_context(workers(jobs, threads))
+            jobs = min(jobs, plan.runs_left())
+            logging.getLogger(__name__).info("%d to go, %d at a time.", plan.runs_left(), jobs)
+            Scheduler(record, plan, new_worker).run(jobs)
+        return _conclude(record, space, objective)
+
+
+def _definition(source: str, space: Space, objective: str | None) -> dict[str, Any]:
+    """A file counts by its content, so that it can be moved."""
+    path = Path(source).expanduser()
+    return {
+        "config": read_config(path) if path.is_file() else source,
+        "values": {
+            key: axis._asdict() if isinstance(axis, Range) else axis for key, axis in space.items()
+        },
+        "objective": objective,
+    }
+
+
+def _check_stop_rules(checked: list[Settings]) -> None:
+    if any(each.stop_at_success is None and each.stop_at_return is None for each in checked):
+        raise UserError("--objective time needs stop_at_success or stop_at_return.")
+
+
+def _conclude(record: Record, space: Space, objective: str | None) -> Outcome:
+    entries, complaint = record.entries, None
+    runs, summary = tables.run_rows(space, entries), tables.summary_rows(space, entries)
+    write_atomically(record.runs_table, tables.as_csv(runs))
+    write_atomically(record.summary_table, tables.as_csv(summary))
+    parts = [tables.describe_runs(runs)]
+    if len(summary) < len(runs):
+        parts.append(f"Over seeds, with 95% intervals:\n{tables.describe_summary(summary)}")
+    parts.append(f"As CSV: {record.runs_table} and {record.summary_table}")
+    if objective and (best := best_trial(entries, objective)):
+        write_atomically(record.best_config, record.run(best[0]).config.read_bytes())
+        parts.append(f"Best by {objective}: {best[0].name}. Its config: {record.best_config}")
+    elif objective:
+        ending = "met its stop rule" if objective == "time" else "finished"
+        complaint = f"No trial {ending}, so there is no best config."
+    if failed := sum(entry.status == "failed" for entry in entries):
+        complaint = f"{failed} of {len(entries)} runs failed. The same command tries them again."
+    return Outcome("\n\n".join(parts), complaint)
+
+
+@contextmanager
+def _recipe_notes_once() -> Iterator[None]:
+    said: set[str] = set()
+
+    def is_new(note: logging.LogRecord) -> bool:
+        was_said = note.getMessage() in said
+        said.add(note.getMessage())
+        return not was_said
+
+    recipes.logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        recipes.logger.removeFilter(is_new)
