@@ -60,13 +60,19 @@ def picture_of(env: gymnasium.Env) -> Picture:
     return base.render()
 
 
+def action_name(env: gymnasium.Env, action: Any) -> str:
+    base = env.unwrapped
+    if isinstance(base, MiniGridEnv) and env.action_space == base.action_space:
+        return {each.value: each.name for each in base.actions}.get(action, str(action))
+    return str(action)
+
+
 def describe_moment(moment: Moment, env: gymnasium.Env) -> str:
     """The agent's view on MiniGrid, or else the observation, and the action that comes next."""
-    base, action = env.unwrapped, moment.action
+    base = env.unwrapped
     if isinstance(base, MiniGridEnv):
         seen = f"{base.mission}\n{format_state(state_filter(base.gen_obs(), 'cpu'))}"
-        if action is not None and env.action_space == base.action_space:
-            action = base.actions(action).name
     else:
         seen = str(moment.observation)
-    return f"Step {moment.step}: {seen}\n{'The end' if action is None else f'Action: {action}'}\n"
+    coming = "The end" if moment.action is None else f"Action: {action_name(env, moment.action)}"
+    return f"Step {moment.step}: {seen}\n{coming}\n"

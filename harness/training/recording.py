@@ -1,0 +1,51 @@
+"""Records one episode for the report's player."""
+
+from itertools import islice
+from typing import Any
+
+import gymnasium
+import numpy as np
+from minigrid.minigrid_env import MiniGridEnv
+
+from harness.envs.slot import Slot
+from harness.models.distributions import Categorical
+from harness.models.policy import Policy
+from harness.training.playback import Moment, action_name, play_episode
+from harness.viz.scenes import Scenes, rounded
+
+
+def describe_outputs(policy: Policy, env: gymnasium.Env) -> dict[str, Any]:
+    """What the numbers that are recorded for each step's actions mean, and their names."""
+    distribution = policy.distribution
+    if not isinstance(distribution, Categorical):
+        names = [f"action {index}" for index in range(distribution.noise_size)]
+        return {"kind": "means", "names": names}
+    names = [action_name(env, action) for action in distribution.choices]
+    return {"kind": "preferences" if policy.greedy else "percent", "names": names}
+
+
+def record_episode(
+    policy: Policy, env: gymnasium.Env, seed: int, greedy: bool, scenes: Scenes, most_steps: int
+) -> dict[str, Any]:
+    """Each step is [scene, outputs, index of the action taken, value, return so far]."""
+    base, referee, steps = env.unwrapped, Slot(env), []
+    for moment in islice(play_episode(policy, env, seed, greedy), most_steps + 1):
+        scene = scenes.capture(env, moment.observation)
+        figures = rounded([moment.value, moment.total_reward])
+        steps.append([scene, *_choice(policy, moment), *figures])
+    episode = {"level": str(seed), "steps": steps, "cut": moment.action is not None}
+    if isinstance(base, MiniGridEnv):
+        size = [int(base.width), int(base.height)]
+        episode |= {"mission": str(base.mission), "size": size, "solved": referee.solved}
+    return episode
+
+
+def _choice(policy: Policy, moment: Moment) -> tuple[list[Any], int | None]:
+    distribution, outputs = policy.distribution, moment.outputs
+    if not isinstance(distribution, Categorical):
+        return rounded(distribution.mode(outputs[None])), None
+    taken = None if moment.action is None else distribution.choices.tolist().index(moment.action)
+    if policy.greedy:
+        return rounded(outputs), taken
+    odds = np.exp(outputs - outputs.max())
+    return np.nan_to_num(100 * odds / odds.sum()).round().astype(int).tolist(), taken

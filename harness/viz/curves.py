@@ -1,0 +1,77 @@
+"""A group's learning curve, with a band over its seeds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.maths.statistics import bootstrap_interval, interquartile_mean
+from harness.runs.metrics import Row
+from harness.viz.groups import Group
+
+Floats = NDArray[np.float64]
+
+AXES = {"frames": "Frames", "seconds": "Training seconds"}
+STATISTICS: dict[str, Any] = {"mean": np.mean, "iqm": interquartile_mean}
+TITLES = {
+    "return_mean": "Return",
+    "success_rate": "Success rate",
+    "length_mean": "Episode length",
+    "return_standardized": "Standardised return",
+    "return_sum_standardized": "Sum-standardised return",
+    "eval_return_mean": "Held-out return",
+    "eval_success_rate": "Held-out success rate",
+}
+COLOURS = ("#2a6fdb", "#e8710a", "#12996b", "#d6336c", "#7c4dcc", "#a07a00", "#0e9bb5", "#66707d")
+
+
+class Curve(NamedTuple):
+    x: Floats
+    centre: Floats
+    low: Floats
+    high: Floats
+    runs: int
+    complete: int
+    """How many of the points every run has reached. After them, a run keeps its last value."""
+
+
+def metric_names(groups: Iterable[Group]) -> list[str]:
+    """The metrics that have a value in some run, the usual ones first."""
+    rows = (row for group in groups for history in group.histories for row in history.rows)
+    known = dict.fromkeys(key for row in rows for key in row if _is_number(row[key]))
+    return [key for key in dict.fromkeys([*TITLES, *known]) if key in known and key not in AXES]
+
+
+def curve_of(
+    runs: Iterable[Sequence[Row]], metric: str, axis: str, statistic: str, points: int = 200
+) -> Curve | None:
+    """The statistic over the runs and its 95% bootstrap interval; None if no run has a value."""
+    series = [each for rows in runs if (each := _series(rows, metric, axis, points)).size]
+    if not series:
+        return None
+    x = np.unique(np.concatenate([own for own, _ in series]))
+    x = x[x >= max(own[0] for own, _ in series)]
+    x = x[np.linspace(0, len(x) - 1, min(len(x), points)).round().astype(int)]
+    values = np.array([np.interp(x, *each) for each in series])
+    centre = STATISTICS[statistic](values, axis=0)
+    band = bootstrap_interval(values, STATISTICS[statistic]) if len(series) > 1 else [centre] * 2
+    complete = int((x <= min(own[-1] for own, _ in series)).sum())
+    return Curve(x, centre, band[0], band[1], len(series), complete)
+
+
+def group_curve(group: Group, metric: str, axis: str, statistic: str) -> Curve | None:
+    return curve_of((history.rows for history in group.histories), metric, axis, statistic)
+
+
+def _series(rows: Sequence[Row], metric: str, axis: str, points: int) -> Floats:
+    """(2, at most `points`): x and y, each averaged over neighbouring rows if there are more."""
+    pairs = [(row.get(axis), row.get(metric)) for row in rows]
+    known = np.array([pair for pair in pairs if all(map(_is_number, pair))], np.float64)
+    if len(known) > points:
+        known = np.array([part.mean(axis=0) for part in np.array_split(known, points)])
+    return known.T
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < np.inf

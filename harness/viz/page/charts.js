@@ -1,0 +1,66 @@
+// Line charts. A curve has `colour`, `x` and `centre`, and perhaps `low`, `high` and `complete`.
+
+function ticks(low, high, most) {
+  const least = (high - low) / most;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= least * 0.999);
+  const first = Math.ceil(low / gap);
+  return Array.from({ length: Math.floor(high / gap + 1e-9) - first + 1 }, (_, i) => (first + i) * gap);
+}
+
+function extent(values) {
+  const known = values.filter((value) => value !== null);
+  const low = known.reduce((a, b) => Math.min(a, b), 0);
+  const high = known.reduce((a, b) => Math.max(a, b), 0);
+  return [low, high > low ? high : 1];
+}
+
+function lineChart(curves, { width, height, isShare = false, cursor = null, label = "" }) {
+  const [left, right, top, bottom] = [46, width - 16, 8, height - (label ? 36 : 20)];
+  const [, end] = extent(curves.flatMap((curve) => curve.x));
+  const values = curves.flatMap((curve) => [curve.centre, curve.low ?? [], curve.high ?? []].flat());
+  const [low, high] = isShare ? [0, 1] : extent(values);
+  const across = (x) => left + ((right - left) * x) / end;
+  const up = (y) => bottom - ((bottom - top) * (y - low)) / (high - low);
+  const points = (xs, ys) => xs.map((x, i) => `${across(x).toFixed(1)},${up(ys[i]).toFixed(1)}`);
+  const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
+
+  const chart = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img" });
+  for (const y of ticks(low, high, height > 150 ? 6 : 3)) {
+    chart.append(svg("line", { class: "rule", x1: left, x2: right, y1: up(y), y2: up(y) }));
+    chart.append(text(left - 6, up(y) + 4, "end", isShare ? percent(y) : compact(y)));
+  }
+  for (const x of ticks(0, end, 6)) {
+    if (cursor === null || Number.isInteger(x)) chart.append(text(across(x), bottom + 15, "middle", compact(x)));
+  }
+  chart.append(text((left + right) / 2, height - 4, "middle", label));
+  for (const { x, centre, low, high, colour, complete = x.length } of curves) {
+    if (low) {
+      const outline = [...points(x, low), ...points(x, high).reverse()];
+      chart.append(svg("polygon", { class: "band", points: outline.join(" "), fill: colour }));
+    }
+    const line = points(x, centre);
+    const held = line.slice(Math.max(complete - 1, 0));
+    // A line from the first point to itself shows a curve of one point.
+    for (const [kind, part] of [["held", held], ["line", [line[0], ...line.slice(0, complete)]]]) {
+      chart.append(svg("polyline", { class: kind, points: part.join(" "), stroke: colour }));
+    }
+  }
+  if (cursor !== null) {
+    chart.append(svg("line", { class: "cursor", x1: across(cursor), x2: across(cursor), y1: top, y2: bottom }));
+  }
+  return chart;
+}
+
+// A bar for each value, from `low` to `high`.
+function bars(names, values, [low, high], format, taken = null) {
+  return names.flatMap((name, i) => {
+    const mark = i === taken ? " taken" : "";
+    const width = `width: ${(100 * (values[i] - low)) / (high - low)}%`;
+    return [
+      html("span", { class: `name${mark}` }, name),
+      html("div", { class: `track${mark}` }, html("div", { class: "fill", style: width })),
+      html("span", { class: `number${mark}` }, format(values[i])),
+    ];
+  });
+}
