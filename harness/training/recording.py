@@ -1,6 +1,6 @@
 """Records one episode for the report's player."""
 
-from itertools import islice
+import json
 from typing import Any
 
 import gymnasium
@@ -12,6 +12,9 @@ from harness.models.distributions import Categorical
 from harness.models.policy import Policy
 from harness.training.playback import Moment, action_name, play_episode
 from harness.viz.scenes import Scenes, rounded
+
+_LEAST_STEP_BYTES = 100
+"""No step counts for less, so that a limit on bytes also limits the time to record."""
 
 
 def describe_outputs(policy: Policy, env: gymnasium.Env) -> dict[str, Any]:
@@ -25,19 +28,26 @@ def describe_outputs(policy: Policy, env: gymnasium.Env) -> dict[str, Any]:
 
 
 def record_episode(
-    policy: Policy, env: gymnasium.Env, seed: int, greedy: bool, scenes: Scenes, most_steps: int
-) -> dict[str, Any]:
-    """Each step is [scene, outputs, index of the action taken, value, return so far]."""
+    policy: Policy, env: gymnasium.Env, seed: int, greedy: bool, scenes: Scenes, most_bytes: int
+) -> tuple[dict[str, Any], int]:
+    """The episode, cut once it has taken `most_bytes`, and the bytes that it took.
+
+    Each step is [scene, outputs, index of the action taken, value, return so far].
+    """
     base, referee, steps = env.unwrapped, Slot(env), []
-    for moment in islice(play_episode(policy, env, seed, greedy), most_steps + 1):
+    spent = -scenes.size
+    for moment in play_episode(policy, env, seed, greedy):
         scene = scenes.capture(env, moment.observation)
         figures = rounded([moment.value, moment.total_reward])
         steps.append([scene, *_choice(policy, moment), *figures])
+        spent += max(len(json.dumps(steps[-1])), _LEAST_STEP_BYTES)
+        if spent + scenes.size >= most_bytes:
+            break
     episode = {"level": str(seed), "steps": steps, "cut": moment.action is not None}
     if isinstance(base, MiniGridEnv):
         size = [int(base.width), int(base.height)]
         episode |= {"mission": str(base.mission), "size": size, "solved": referee.solved}
-    return episode
+    return episode, spent + scenes.size
 
 
 def _choice(policy: Policy, moment: Moment) -> tuple[list[Any], int | None]:

@@ -18,8 +18,8 @@ from harness.training.tasks import build_envs, members
 from harness.viz.groups import Group, History
 from harness.viz.scenes import Scenes
 
-MOST_STEPS = 30_000
-"""In all of a report's episodes, which bounds its size."""
+EPISODE_BYTES = 3_000_000
+"""For all of a report's episodes together."""
 
 _MOST_PLAYED_RUNS = 8
 _MOST_FAILURES = 6
@@ -52,14 +52,13 @@ def review(groups: Sequence[Group], options: Options) -> dict[str, Any]:
     scored = [tasks for history in in_turn if history and (tasks := _score(history, options))]
     played = list(chain.from_iterable(scored[:_MOST_PLAYED_RUNS]))
     scenes = Scenes()
-    players = [_player(task, options, scenes, MOST_STEPS // len(played)) for task in played]
+    players = [_player(task, options, scenes, EPISODE_BYTES // len(played)) for task in played]
     scores = [
         {"run": task.history.name, "frames": task.checkpoints[-1], **task.score}
         for task in chain.from_iterable(scored)
     ]
-    return {"scores": scores, "players": players, "first_level": str(options.seed)} | (
-        scenes.tables()
-    )
+    first_level = str(options.seed)  # as text, since JavaScript rounds large integers
+    return {"scores": scores, "players": players, "first_level": first_level, **scenes.tables()}
 
 
 def _score(history: History, options: Options) -> list[_Task]:
@@ -78,12 +77,12 @@ def _score(history: History, options: Options) -> list[_Task]:
     return tasks
 
 
-def _player(task: _Task, options: Options, scenes: Scenes, steps_left: int) -> dict[str, Any]:
+def _player(task: _Task, options: Options, scenes: Scenes, bytes_left: int) -> dict[str, Any]:
     logger.info("Recording %s on %s", task.history.name, task.score["env"])
     policy, newest = task.policy, task.checkpoints[-1]
     count = min(len(task.checkpoints), options.checkpoints)
     places = np.linspace(len(task.checkpoints) - 1, 0, count).round().astype(int)
-    # Newest first: their episodes are short, and leave their share of the steps to the others.
+    # Newest first: their episodes are short, and leave their share of the bytes to the others.
     plan = [("checkpoints", task.checkpoints[place], options.seed) for place in places]
     if _load(policy, newest):
         plan += [("failures", newest, level) for level in _failed_levels(task, options)]
@@ -91,10 +90,10 @@ def _player(task: _Task, options: Options, scenes: Scenes, steps_left: int) -> d
     with env_from_config(task.member) as env:
         for done, (kind, frames, level) in enumerate(plan):
             if _load(policy, frames):
-                share = max(steps_left // (len(plan) - done), 1)
-                episode = record_episode(policy, env, level, options.greedy, scenes, share)
+                share = bytes_left // (len(plan) - done)
+                episode, spent = record_episode(policy, env, level, options.greedy, scenes, share)
                 episodes[kind].append(episode | {"frames": frames})
-                steps_left -= len(episode["steps"])
+                bytes_left -= spent
         outputs = describe_outputs(policy, env)
     episodes["checkpoints"].reverse()
     return {"run": task.history.name, "env": task.score["env"], "outputs": outputs, **episodes}

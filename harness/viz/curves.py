@@ -15,13 +15,13 @@ Floats = NDArray[np.float64]
 AXES = {"frames": "Frames", "seconds": "Training seconds"}
 STATISTICS: dict[str, Any] = {"mean": np.mean, "iqm": interquartile_mean}
 TITLES = {
-    "return_mean": "Return",
-    "success_rate": "Success rate",
+    "eval_return_mean": "Held-out return",
+    "eval_success_rate": "Held-out success rate",
+    "return_mean": "Training return",
+    "success_rate": "Training success rate",
     "length_mean": "Episode length",
     "return_standardized": "Standardised return",
     "return_sum_standardized": "Sum-standardised return",
-    "eval_return_mean": "Held-out return",
-    "eval_success_rate": "Held-out success rate",
 }
 COLOURS = ("#2a6fdb", "#e8710a", "#12996b", "#d6336c", "#7c4dcc", "#a07a00", "#0e9bb5", "#66707d")
 

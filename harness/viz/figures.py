@@ -19,7 +19,7 @@ from harness.viz.curves import AXES, COLOURS, TITLES, Curve, group_curve, metric
 from harness.viz.groups import Group
 
 _FORMATS = (".png", ".svg", ".pdf")
-_USUAL_METRICS = ("return_mean", "success_rate")
+_USUAL_METRICS = ("eval_return_mean", "eval_success_rate", "return_mean", "success_rate")
 _MARKERS = ("", "o", "s", "^", "D", "x")
 _STYLE: Mapping = {
     "text.parse_math": False,  # a run's name may hold dollar signs
@@ -58,14 +58,15 @@ def draw_curve(axes: Axes, curve: Curve, index: int) -> Line2D:
     axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.16, linewidth=0)
     held = slice(max(curve.complete - 1, 0), None)
     axes.plot(curve.x[held], curve.centre[held], ":", color=colour, linewidth=1.8)
-    marks = {"marker": marker, "markersize": 4, "markevery": max(curve.complete // 10, 1)}
-    return axes.plot(curve.x[solid], curve.centre[solid], color=colour, linewidth=1.8, **marks)[0]
+    (line,) = axes.plot(curve.x[solid], curve.centre[solid], color=colour, linewidth=1.8)
+    line.set(marker=marker, markersize=4, markevery=max(curve.complete // 10, 1))
+    return line
 
 
 def plot_groups(
     groups: Sequence[Group], metrics: Sequence[str], axis: str, statistic: str, path: Path
 ) -> None:
-    """A panel for each metric. Without any, for the return and the success rate."""
+    """A panel for each metric. Without any, for the returns and the success rates."""
     metrics = _checked(metrics, metric_names(groups))
     columns = min(len(metrics), 2 if len(metrics) == 4 else 3)
     rows, legend_columns = math.ceil(len(metrics) / columns), min(columns, len(groups))

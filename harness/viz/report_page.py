@@ -15,7 +15,7 @@ from harness.viz.groups import Group, History
 from harness.viz.scenes import rounded
 
 _SCRIPTS = ("elements.js", "charts.js", "grid.js", "player.js", "report.js")
-_MOST_POINTS = 2000
+_MOST_POINTS = 1000
 """For each metric, over all groups."""
 
 

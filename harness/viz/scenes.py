@@ -1,5 +1,6 @@
 """What an env looks like at one step, as compact data for the report's page to draw."""
 
+import json
 from typing import Any
 
 import gymnasium
@@ -20,6 +21,9 @@ class Scenes:
     def __init__(self) -> None:
         self._letters: dict[int, str] = {}
         self._words: dict[str, int] = {}
+        self._views: dict[tuple[Any, ...], int] = {}
+        self.size = 0
+        """The bytes of all words so far."""
 
     def capture(self, env: gymnasium.Env, observation: Any) -> list[Any]:
         """[grid, view, x, y, direction] on MiniGrid; elsewhere the observation's first numbers."""
@@ -28,9 +32,14 @@ class Scenes:
             parts = observation.values() if isinstance(observation, dict) else [observation]
             numbers = [np.ravel(part) for part in parts if not isinstance(part, str)]
             return rounded(np.concatenate([[], *numbers])[:_MOST_NUMBERS])
-        seen, visible = base.gen_obs_grid(env.get_wrapper_attr("agent_view_size"))
-        words = self._word(base.grid.encode()), self._word(seen.encode(visible))
-        return [*words, *map(int, base.agent_pos), int(base.agent_dir)]
+        grid, agent = self._word(base.grid.encode()), (*base.agent_pos, base.agent_dir)
+        side, carried = env.get_wrapper_attr("agent_view_size"), base.carrying
+        # Views are slow to make, and a lost agent sees the same few again and again.
+        key = grid, base.width, agent, carried and carried.encode(), side, base.see_through_walls
+        if key not in self._views:
+            seen, visible = base.gen_obs_grid(side)
+            self._views[key] = self._word(seen.encode(visible))
+        return [grid, self._views[key], *map(int, agent)]
 
     def tables(self) -> dict[str, Any]:
         """`words` spell their cells column by column, and `cells` says what each letter is."""
@@ -49,7 +58,10 @@ class Scenes:
         for code in sorted(set(codes) - self._letters.keys()):
             self._letters[code] = chr(_FIRST_LETTER + len(self._letters))
         word = "".join(map(self._letters.__getitem__, codes))
-        return self._words.setdefault(word, len(self._words))
+        if word not in self._words:
+            self._words[word] = len(self._words)
+            self.size += len(json.dumps(word))
+        return self._words[word]
 
 
 def rounded(values: ArrayLike, digits: int = 3) -> list[float | None]:

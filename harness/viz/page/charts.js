@@ -1,11 +1,12 @@
 // Line charts. A curve has `colour`, `x` and `centre`, and perhaps `low`, `high` and `complete`.
 
+// Round numbers that enclose `low` and `high`.
 function ticks(low, high, most) {
   const least = (high - low) / most;
   const power = 10 ** Math.floor(Math.log10(least));
   const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= least * 0.999);
-  const first = Math.ceil(low / gap);
-  return Array.from({ length: Math.floor(high / gap + 1e-9) - first + 1 }, (_, i) => (first + i) * gap);
+  const first = Math.floor(low / gap);
+  return Array.from({ length: Math.ceil(high / gap - 1e-9) - first + 1 }, (_, i) => (first + i) * gap);
 }
 
 function extent(values) {
@@ -19,18 +20,19 @@ function lineChart(curves, { width, height, isShare = false, cursor = null, labe
   const [left, right, top, bottom] = [46, width - 16, 8, height - (label ? 36 : 20)];
   const [, end] = extent(curves.flatMap((curve) => curve.x));
   const values = curves.flatMap((curve) => [curve.centre, curve.low ?? [], curve.high ?? []].flat());
-  const [low, high] = isShare ? [0, 1] : extent(values);
+  const levels = ticks(...(isShare ? [0, 1] : extent(values)), height > 150 ? 6 : 3);
+  const [low, high] = [levels[0], levels.at(-1)];
   const across = (x) => left + ((right - left) * x) / end;
   const up = (y) => bottom - ((bottom - top) * (y - low)) / (high - low);
   const points = (xs, ys) => xs.map((x, i) => `${across(x).toFixed(1)},${up(ys[i]).toFixed(1)}`);
   const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
 
   const chart = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img" });
-  for (const y of ticks(low, high, height > 150 ? 6 : 3)) {
+  for (const y of levels) {
     chart.append(svg("line", { class: "rule", x1: left, x2: right, y1: up(y), y2: up(y) }));
     chart.append(text(left - 6, up(y) + 4, "end", isShare ? percent(y) : compact(y)));
   }
-  for (const x of ticks(0, end, 6)) {
+  for (const x of ticks(0, end, 6).filter((x) => x <= end)) {
     if (cursor === null || Number.isInteger(x)) chart.append(text(across(x), bottom + 15, "middle", compact(x)));
   }
   chart.append(text((left + right) / 2, height - 4, "middle", label));

@@ -1,0 +1,106 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from harness.config.reader import dump_config
+from harness.plot import main
+from harness.viz.curves import curve_of
+from harness.viz.groups import read_groups
+
+PPO = {"func": "harness.PPO", "lr": 0.001, "epochs": 2}
+
+
+def rows_of(*returns):
+    return [
+        {"frames": 100 * n, "seconds": n / 2, "return_mean": value, "success_rate": None}
+        for n, value in enumerate(returns, 1)
+    ]
+
+
+def stored(folder, returns=(0, 1), **config):
+    folder = Path(folder)
+    folder.mkdir(parents=True)
+    (folder / "run.json").write_text('{"format_version": 1}')
+    (folder / "config.yaml").write_text(dump_config({"algorithm": PPO, "seed": 1} | config))
+    (folder / "metrics.jsonl").write_text("".join(json.dumps(r) + "\n" for r in rows_of(*returns)))
+
+
+def labels(*paths):
+    groups = read_groups(map(Path, paths))
+    return {group.label: [each.name for each in group.histories] for group in groups}
+
+
+def test_runs_are_grouped_by_what_differs_besides_the_seed(workdir):
+    stored("sweep/a")
+    stored("sweep/b", seed=2)
+    stored("sweep/c", algorithm=PPO | {"lr": 0.01})
+    stored("sweep/d", algorithm={"func": "harness.DQN", "updates": 4})
+    Path("sweep/starting").mkdir()
+    Path("sweep/starting/run.json").write_text("{}")
+    assert labels("sweep", "sweep/a") == {
+        "algorithm=PPO, algorithm.lr=0.001": ["a", "b"],
+        "algorithm=PPO, algorithm.lr=0.01": ["c"],
+        "algorithm=DQN": ["d"],
+    }
+    assert labels("sweep/a") == {"a": ["a"]}
+
+
+def test_runs_of_one_name_stay_apart(workdir):
+    stored("first/run")
+    stored("second/run", max_steps=5)
+    assert labels("first", "second") == {
+        "no max_steps": ["first/run"],
+        "max_steps=5": ["second/run"],
+    }
+
+
+def test_a_run_that_has_ended_keeps_its_last_value():
+    curve = curve_of([rows_of(0, 2), rows_of(2, None, 4, 8)], "return_mean", "frames", "mean")
+    assert curve.x.tolist() == [100, 200, 300, 400] and curve.complete == 2
+    assert curve.centre.tolist() == [1, 2.5, 3, 5]
+    assert curve.low.tolist() == [0, 2, 2, 2] and curve.high.tolist() == [2, 3, 4, 8]
+
+
+def test_the_interquartile_mean_ignores_an_outlier():
+    runs = [rows_of(value) for value in (0, 1, 2, 100)]
+    curve = curve_of(runs, "return_mean", "seconds", "iqm")
+    assert (curve.x.tolist(), curve.centre.tolist()) == ([0.5], [1.5])
+
+
+def test_a_long_run_is_averaged_and_not_sampled():
+    curve = curve_of([rows_of(*[0, 1] * 1000)], "return_mean", "frames", "mean")
+    assert curve.centre.tolist() == [0.5] * 200
+
+
+def test_a_sweep_that_is_still_training_is_drawn(workdir, capsys):
+    stored("sweep/a", note=r"$\nonsense{$")
+    stored("sweep/b", note="_other", returns=(1, 0.5, 0))
+    stored("sweep/c", note="empty", returns=())
+    with Path("sweep/a/metrics.jsonl").open("a") as file:
+        file.write('{"frames": 300, "return_m')
+    assert main(["sweep", "--x", "seconds"]) == 0
+    assert capsys.readouterr().out == f"Wrote {Path('data/plots/sweep.png')}\n"
+    pixels = np.asarray(Image.open("data/plots/sweep.png").convert("RGB"))
+    for colour in ([0x2A, 0x6F, 0xDB], [0xE8, 0x71, 0x0A]):
+        assert (pixels == colour).all(axis=2).sum() > 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["missing"], "no run or sweep folder missing"),
+        (["."], "holds no run"),
+        (["runs/new"], "nothing to plot yet"),
+        (["runs", "--metric", "return_meen"], "Did you mean return_mean?"),
+        (["runs", "--out", "plot.txt"], "must end in one of .png"),
+        (["runs", "--out", "runs/old/run.json/plot.png"], "Cannot write"),
+    ],
+)
+def test_bad_input(workdir, capsys, arguments, complaint):
+    stored("runs/old")
+    stored("runs/new", returns=())
+    assert main(arguments) == 2
+    assert complaint in capsys.readouterr().err
