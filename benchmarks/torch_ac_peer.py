@@ -1,6 +1,7 @@
 """torch-ac's PPO with the network and defaults of rl-starter-files: the usual MiniGrid trainer."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -41,14 +42,14 @@ def batch_images(observations: list[dict[str, Any]], device: Any = None) -> torc
     return torch.tensor(np.array([obs["image"] for obs in observations]), dtype=torch.float32)
 
 
-def frames_per_second(env_id: str, frames: int = 30_000) -> float:
-    """Training speed, without start-up and without the first update."""
+def updater(env_id: str, net: StarterNet) -> Callable[[], int]:
+    """A function that trains `net` for one update, and returns the frames that it took."""
     envs = [gymnasium.make(env_id) for _ in range(PROCESSES)]
     for seed, env in enumerate(envs):
         env.reset(seed=seed)
     algorithm = torch_ac.PPOAlgo(
         envs,
-        StarterNet(num_actions=7),
+        net,
         num_frames_per_proc=128,
         lr=1e-3,
         recurrence=1,
@@ -62,8 +63,24 @@ def frames_per_second(env_id: str, frames: int = 30_000) -> float:
         algorithm.update_parameters(experience)
         return int(log["num_frames"])
 
+    return update
+
+
+def frames_per_second(env_id: str, frames: int = 30_000) -> float:
+    """Training speed, without start-up and without the first update."""
+    update = updater(env_id, StarterNet(num_actions=7))
     update()
     done, start = 0, time.perf_counter()
     while done < frames:
         done += update()
     return done / (time.perf_counter() - start)
+
+
+def learning_curve(env_id: str, seconds: float, seed: int = 1) -> list[dict[str, Any]]:
+    torch.manual_seed(seed)
+    net = StarterNet(num_actions=7)
+    update = updater(env_id, net)
+    # Only now, so that torch-ac forks its workers from a process without our engine.
+    from benchmarks.held_out import held_out_curve
+
+    return held_out_curve(env_id, update, lambda images: net(images)[0].logits, seconds)

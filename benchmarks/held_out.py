@@ -1,0 +1,41 @@
+"""A peer's learning curve, measured as our own held-out curve is."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from harness.models.policy import Policy
+from harness.runs.metrics import Row
+from harness.training.evaluation import VALIDATION_SEED, evaluate
+
+EPISODES = 100
+
+
+class _PeerPolicy(Policy):
+    device = torch.device("cpu")
+
+    def __init__(self, logits_of: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self.logits_of = logits_of
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        return self.logits_of(image.permute(0, 2, 3, 1)), torch.zeros(len(image))
+
+
+def held_out_curve(
+    env_id: str, update: Callable[[], int], logits_of: Callable[[Tensor], Tensor], seconds: float
+) -> list[Row]:
+    """A row for each update, until they have taken `seconds`. The clock stops for each score.
+
+    `update` returns the frames that it took, and `logits_of` takes (N, 7, 7, 3) views.
+    """
+    rows, frames, spent = [], 0, 0.0
+    while spent < seconds:
+        start = time.perf_counter()
+        frames += update()
+        spent += time.perf_counter() - start
+        score = evaluate(_PeerPolicy(logits_of), {"env": env_id}, EPISODES, VALIDATION_SEED)
+        rows.append({"frames": frames, "seconds": spent, "eval_return_mean": score["return_mean"]})
+    return rows
