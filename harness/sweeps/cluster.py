@@ -108,7 +108,7 @@ def _join(address: str) -> Any:
 def _host_and_port(address: str) -> tuple[str, int]:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
-        if parts.hostname and parts.port:
+        if parts.hostname and parts.port and parts.scheme in ("", "ray"):
             return parts.hostname, parts.port
     except ValueError:
         pass

@@ -169,7 +169,7 @@ def merit(runs: list[Entry], objective: str) -> float:
     key = "success_rate" if objective == "success" else "return_mean"
     values = [run.score[key] for run in runs if run.score]
     if None in values:
-        raise UserError("This env reports no success. Search with --objective return.")
+        raise UserError("This env reports no success. Use --objective return, and another --out.")
     return fmean(values)
 
 

@@ -53,6 +53,9 @@ def sweep(
         if objective == "time":
             _check_stop_rules(checked)
         threads = max(1 if each.threads == "auto" else each.threads for each in checked)
+        workers = local_workers if ray is None else partial(ray_workers, ray)
+        # Before the folder is made, so that a wrong address leaves nothing behind.
+        new_worker, jobs = stack.enter_context(workers(jobs, threads))
 
         stack.enter_context(record.opened())
         plan: Plan
@@ -61,10 +64,7 @@ def sweep(
         else:
             record.entries = record.entries or entries
             plan = Grid(record)
-        if plan.runs_left():
-            workers = local_workers if ray is None else partial(ray_workers, ray)
-            new_worker, jobs = stack.enter_context(workers(jobs, threads))
-            jobs = min(jobs, plan.runs_left())
+        if jobs := min(jobs, plan.runs_left()):
             logging.getLogger(__name__).info("%d to go, %d at a time.", plan.runs_left(), jobs)
             Scheduler(record, plan, new_worker).run(jobs)
         return _conclude(record, space, objective)

@@ -1,0 +1,1 @@
+env: MiniGrid-Empty-5x5-v0

@@ -1,0 +1,142 @@
+import json
+import shutil
+from concurrent.futures import Future
+from pathlib import Path
+
+import pytest
+
+from harness.sweep import main
+from harness.sweeps import tables
+from harness.sweeps.planning import Grid
+from harness.sweeps.record import Entry
+from tests.sweeping import (
+    SEEDS,
+    STEADY,
+    InProcess,
+    killing,
+    runs,
+    stamps,
+    sweep,
+    table,
+    updates,
+)
+from tests.toys import rows, same_weights, train
+
+
+def test_a_worker_process_is_reused_and_a_killed_one_replaced(workdir, trained_alone):
+    assert sweep("out", SEEDS, killing(workdir / "diary")) == 0
+    assert list(updates("diary").values()) == [[0, 128, 256, 384], [256, 384, 0, 128]]
+    for ours, alone in zip(runs("out"), trained_alone, strict=True):
+        assert same_weights(ours, alone) and rows(ours) == rows(alone)
+    assert not same_weights(*trained_alone)
+
+
+def test_a_grid_over_envs_and_lists(in_process, capsys):
+    envs = "env=MiniGrid-Empty-5x5-v0,CartPole-v1"
+    assert sweep("out", envs, "policy.hidden=[8,8],[16]", frames=1) == 0
+    assert [(row["env"][:4], row["policy.hidden"]) for row in table("out")] == [
+        ("Mini", "[8,8]"),
+        ("Mini", "[16]"),
+        ("Cart", "[8,8]"),
+        ("Cart", "[16]"),
+    ]
+    assert all((run / "run.json").exists() for run in runs("out"))
+    assert "004-env=CartPole-v1-hidden=16" in capsys.readouterr().out
+
+
+def test_a_second_call_continues_and_redoes_nothing(in_process, monkeypatch, trained_alone):
+    def interrupt(_, entry):
+        if rows(Path("out", entry.name)) and entry.values["seed"] == 2:
+            raise KeyboardInterrupt
+        return True
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Grid, "goes_on", interrupt)
+        assert sweep("out", SEEDS, STEADY) == 130
+    shutil.move("out", "moved")
+    before = stamps("moved")
+    assert not Path("moved/002-seed=2/policy_net-512.pth").exists()
+    assert sweep("moved", STEADY, SEEDS) == 0
+    after = stamps("moved")
+    kept = [path for path in before if "001" in path.parent.name or path.suffix == ".pth"]
+    assert kept and all(before[path] == after[path] for path in kept)
+    assert all(map(same_weights, runs("moved"), trained_alone))
+    assert sweep("moved", SEEDS, STEADY) == 0 and stamps("moved") == after
+
+
+def test_a_failed_run_is_marked_and_stops_no_other(in_process, capsys):
+    assert sweep("out", "env.func=tests.toys.TurnsToNan,tests.toys.Corridor") == 1
+    failed, finished = table("out")
+    assert failed["status"] == "failed" and "diverged" in failed["error"]
+    assert finished["status"] == "finished" and finished["return"] == "3.0"
+    printed = capsys.readouterr()
+    assert "failed" in printed.out and "1 of 2 runs failed" in printed.err
+
+
+def test_a_run_that_kills_every_worker_fails(in_process, monkeypatch):
+    def lost(worker, *_):
+        worker.is_paused, future = False, Future()
+        future.set_exception(OSError("gone"))
+        return future
+
+    monkeypatch.setattr(InProcess, "start", lost)
+    assert sweep("out", SEEDS) == 1
+    assert [row["error"] for row in table("out")] == ["It lost its worker 3 times: gone"] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["seed=1", "seed=2"], "twice"),
+        (["num_envs=2,0"], "num_envs"),
+        (["frmes=1,2"], "Did you mean frames"),
+        (["env=MiniGrid-Empty-5x5-v0,MiniGrid-Emty-6x6-v0"], "Did you mean"),
+        (["seed=1..200", f"frames={','.join(map(str, range(99)))}"], "limit"),
+        (["--objective", "time"], "for a search"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(workdir, capsys, arguments, words):
+    assert sweep("out", *arguments) == 2
+    assert words in capsys.readouterr().err and not Path("out").exists()
+
+
+def test_a_folder_that_holds_something_else_is_refused(in_process, capsys):
+    assert sweep("out", "seed=1", frames=0) == 0
+    assert sweep("out", SEEDS, frames=0) == 2
+    assert "different sweep: seed was [1] and is now [1, 2]" in capsys.readouterr().err
+    assert sweep("out", "seed=1", frames=1) == 2
+    assert "frames was 0 and is now 1" in capsys.readouterr().err
+    train("run", frames=0)
+    assert sweep("run", SEEDS) == 2 and "is no sweep" in capsys.readouterr().err
+    for content, words in [("{", "damaged"), (json.dumps({"format_version": 2}), "Upgrade")]:
+        Path("out/sweep.json").write_text(content)
+        assert sweep("out", SEEDS) == 2 and words in capsys.readouterr().err
+
+
+def test_a_sweep_of_format_1_is_continued(in_process):
+    shutil.copytree(Path(__file__).parent / "format-1", "out")
+    values = [SEEDS, "frames=1", "num_envs=2", "evaluate_episodes=1"]
+    assert main(["MiniGrid-Empty-5x5-v0", *values, "--out", "out", "--jobs", "1"]) == 0
+    stored, continued = table("out")
+    assert (stored["seconds"], stored["return"]) == ("1.5", "0.25")
+    assert continued["status"] == "finished" and continued["frames"] == "8"
+
+
+def entry(score, status="finished", **values):
+    figures = {"success_rate": None, "return_mean": score}
+    return Entry("run", values, {}, status=status, frames=1, seconds=1.0, score=figures)
+
+
+def test_statistics_are_over_the_finished_seeds_of_each_setting():
+    entries = [entry(score, lr=1, seed=score) for score in (0, 1, 2, 9)]
+    entries += [entry(5, lr=2, seed=0), entry(7, "failed", lr=2, seed=1)]
+    first, second = tables.summary_rows({"lr": [1, 2], "seed": [0, 1, 2, 9]}, entries)
+    assert (first["lr"], first["return_mean"], first["return_iqm"]) == (1, 3, 1.5)
+    assert 0 <= first["return_mean_low"] < 3 < first["return_mean_high"] <= 9
+    assert (second["runs"], second["finished"], second["return_mean"]) == (2, 1, 5)
+    assert second["return_mean_low"] is None and first["success_mean"] is None
+
+
+def test_text_stays_text_in_the_csv():
+    row = {"a": "=1+1", "b": -0.5, "c": 'x,"y"', "d": "@x", "e": None}
+    assert tables.as_csv([row]).splitlines()[1] == b'\'=1+1,-0.5,"x,""y""",\'@x,'

@@ -1,0 +1,80 @@
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from harness import Trainer
+from harness.config.reader import read_config
+from harness.sweeps.record import Entry
+from harness.sweeps.search import best_trial
+from tests.sweeping import SEEDS, runs, stamps, sweep, table
+from tests.toys import same_weights
+
+needs_optuna = pytest.mark.skipif(not find_spec("optuna"), reason="needs the optuna extra")
+CORRIDOR = {"env": {"func": "tests.toys.Corridor"}, "frames": 256, "checkpoint_every": 128}
+
+
+@needs_optuna
+def test_a_search_prunes_continues_and_writes_the_best_config(in_process):
+    search = ["env.reward=0.01..1:log", "policy.hidden=[4],[4,4]", SEEDS, "--objective", "return"]
+    assert sweep("out", *search, "--trials", "3", **CORRIDOR) == 0
+    before = stamps("out")
+    assert sweep("out", *search, "--trials", "8", **CORRIDOR) == 0
+    assert before.items() <= stamps("out").items()
+
+    firsts, seconds = table("out")[::2], table("out")[1::2]
+    rewards = [float(row["env.reward"]) for row in firsts]
+    assert len(set(rewards)) == 8 and all(0.01 <= reward <= 1 for reward in rewards)
+    pruned = [index for index, row in enumerate(firsts) if row["status"] == "pruned"]
+    assert pruned and min(pruned) >= 3
+    for index in pruned:
+        assert rewards[index] < max(rewards[:index]) and firsts[index]["frames"] == "128"
+        assert seconds[index]["status"] == "pruned" and seconds[index]["frames"] == ""
+    assert read_config("out/best.yaml")["env"]["reward"] == max(rewards)
+    again = Trainer("out/best.yaml").run().run_dir
+    assert same_weights(again, runs("out")[2 * rewards.index(max(rewards))])
+
+
+@needs_optuna
+def test_a_search_for_time_picks_a_run_that_was_solved(in_process, capsys):
+    search = ["num_envs=128", "algorithm.epochs=1..2", "--objective", "time", "--trials", "2"]
+    config = CORRIDOR | {"algorithm": {"rollout_steps": 16}}
+    assert sweep("out", *search, **config) == 2
+    assert "needs stop_at_success" in capsys.readouterr().err
+    assert sweep("out", *search, **config, stop_at_return=3) == 0
+    fastest = min(table("out"), key=lambda row: float(row["seconds"]))
+    assert f"Best by time: {fastest['run']}" in capsys.readouterr().out
+    assert sweep("unsolved", *search, **config, stop_at_return=4) == 1
+    assert not Path("unsolved/best.yaml").exists()
+
+
+@needs_optuna
+def test_a_search_is_for_success_unless_told_otherwise(in_process, capsys):
+    assert sweep("out", "algorithm.lr=1e-4..1e-3", "--trials", "1") == 0
+    assert "Best by success" in capsys.readouterr().out
+    assert sweep("none", "env.reward=1..2", **CORRIDOR) == 2
+    assert "--objective return" in capsys.readouterr().err
+    assert sweep("bad", "num_envs=0..4") == 2 and not Path("bad").exists()
+
+
+def test_the_best_trial_for_each_objective():
+    figures = [(1.0, 0.5, 9, True), (1.0, 0.6, 8, True), (0.9, 0.7, 5, True), (0.0, 0.0, 1, False)]
+    entries = [
+        Entry("", {}, {}, trial, "finished", 1, seconds, solved, score)
+        for trial, (success, earned, seconds, solved) in enumerate(figures)
+        for score in [{"success_rate": success, "return_mean": earned}]
+    ]
+    assert [best_trial(entries, each)[0].trial for each in ("success", "return", "time")] == [
+        1,
+        2,
+        2,
+    ]
+
+
+@pytest.mark.parametrize(("extra", "argument"), [("optuna", "num_envs=1..4"), ("ray", "--ray")])
+def test_a_missing_extra_gives_the_install_command(workdir, monkeypatch, capsys, extra, argument):
+    monkeypatch.setitem(sys.modules, extra, None)
+    assert sweep("out", argument) == 2
+    assert f'pip install "minigrid-harness[{extra}]"' in capsys.readouterr().err
+    assert not Path("out").exists()
