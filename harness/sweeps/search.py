@@ -143,7 +143,7 @@ class Search:
                 curve[step], recent = fmean(recent), []
         if entry.solved and latest is not None:  # It still sets the bar for those that go on.
             last = min((config["frames"] or math.inf) / every, _MOST_PRUNING_STEPS)
-            curve |= dict.fromkeys(range(step + 1, int(last) + 1), latest)
+            curve |= dict.fromkeys(range(step + 1, int(last) + 1), float(latest))
         return curve
 
 
