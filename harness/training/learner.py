@@ -20,6 +20,7 @@ from harness.rewards.scaling import scale_rewards
 from harness.training.assembly import build_plugin, check_trainable, settle_policy, warm_start
 from harness.training.curriculum import Curriculum
 from harness.training.episodes import EpisodeLog
+from harness.training.evaluation import VALIDATION_SEED, evaluate
 from harness.training.randomness import global_states, globals_kept, restore_globals, seed_globals
 from harness.training.settings import Settings
 
@@ -109,7 +110,25 @@ class Learner:
     def is_solved(self) -> bool:
         """Whether the run has a stop rule, and meets it on its last env."""
         targets = self.settings.stop_at_return, self.settings.stop_at_success
-        return self.curriculum.is_last and self.episodes.meets(*targets)
+        is_met = self.curriculum.is_last and self.episodes.meets(*targets)
+        if not (is_met and self.policy.greedy):
+            return is_met
+        # Training's random actions free an agent from loops in which a greedy one would stay.
+        score = self.validate()
+        figures = score["return_mean"], score["success_rate"]
+        return all(
+            target is None or figure >= target
+            for figure, target in zip(figures, targets, strict=True)
+        )
+
+    def validate(self) -> dict[str, Any]:
+        """The policy's score on held-out levels. Training is unchanged by it."""
+        settings = self.settings
+        with globals_kept(self.device):
+            episodes, config = settings.evaluate_episodes, settings._asdict()
+            return evaluate(
+                self.policy, config, episodes, VALIDATION_SEED, backend=settings.backend
+            )
 
     def close(self) -> None:
         self.curriculum.envs.close()

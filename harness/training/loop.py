@@ -11,10 +11,8 @@ from harness.runs.checkpoints import drop_after, load_checkpoint, save_checkpoin
 from harness.runs.files import save_tensors, write_atomically
 from harness.runs.run import Run, installed_versions
 from harness.runs.weights import plain_weights
-from harness.training.evaluation import VALIDATION_SEED, evaluate
 from harness.training.interrupts import interrupts_deferred
 from harness.training.learner import Learner
-from harness.training.randomness import globals_kept
 from harness.training.reports import Reports
 
 _FRAMES_WITHOUT_REWARD = 500_000
@@ -82,17 +80,10 @@ class Loop:
         return self.learner.frames, self.learner.episodes.count
 
     def _held_out(self, is_due: bool) -> dict[str, Any]:
-        policy, settings = self.learner.policy, self.learner.settings
-        score: dict[str, Any] = {}
-        if is_due:
-            config, episodes = settings._asdict(), settings.evaluate_episodes
-            with globals_kept(self.learner.device):
-                score = evaluate(
-                    policy, config, episodes, VALIDATION_SEED, backend=settings.backend
-                )
-            if score["return_mean"] > self.best_return:
-                self.best_return = score["return_mean"]
-                save_tensors(self.run.best_weights, plain_weights(policy))
+        score = self.learner.validate() if is_due else {}
+        if is_due and score["return_mean"] > self.best_return:
+            self.best_return = score["return_mean"]
+            save_tensors(self.run.best_weights, plain_weights(self.learner.policy))
         return {f"eval_{key}": score.get(key) for key in ("return_mean", "success_rate")}
 
     def _warn_of_no_progress(self) -> None:
