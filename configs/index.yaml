@@ -1,11 +1,54 @@
-# For each env id: its recipe in this folder, then any overrides.
-MiniGrid-DoorKey-5x5-v0: door-key
+# For each env id: its recipe in this folder, then any overrides, without spaces inside one.
+MiniGrid-DistShift1-v0: lava
+MiniGrid-DistShift2-v0: lava
+MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-DoorKey-8x8-v0]
+MiniGrid-DoorKey-5x5-v0: door-key stop_at_return=0.958
 MiniGrid-DoorKey-6x6-v0: door-key
 MiniGrid-DoorKey-8x8-v0: door-key
+MiniGrid-Empty-16x16-v0: door-key
+MiniGrid-Empty-5x5-v0: walking
+MiniGrid-Empty-6x6-v0: walking
+MiniGrid-Empty-8x8-v0: walking
+MiniGrid-Empty-Random-5x5-v0: walking stop_at_return=0.964
 MiniGrid-Empty-Random-6x6-v0: walking
-MiniGrid-MemoryS11-v0: memory
+MiniGrid-Fetch-5x5-N2-v0: missions
+MiniGrid-Fetch-6x6-N2-v0: missions
 MiniGrid-Fetch-8x8-N3-v0: missions
+MiniGrid-GoToDoor-5x5-v0: missions
+MiniGrid-GoToDoor-6x6-v0: missions
+MiniGrid-GoToDoor-8x8-v0: missions
+MiniGrid-GoToObject-6x6-N2-v0: missions
+MiniGrid-GoToObject-8x8-N2-v0: missions
+MiniGrid-KeyCorridorS3R1-v0: keys stop_at_return=0.943
+MiniGrid-KeyCorridorS3R2-v0: keys curriculum=[MiniGrid-KeyCorridorS3R1-v0]
+MiniGrid-KeyCorridorS3R3-v0: keys curriculum=[MiniGrid-KeyCorridorS3R1-v0,MiniGrid-KeyCorridorS3R2-v0]
+MiniGrid-KeyCorridorS4R3-v0: keys curriculum=[MiniGrid-KeyCorridorS3R1-v0,MiniGrid-KeyCorridorS3R2-v0,MiniGrid-KeyCorridorS3R3-v0]
+MiniGrid-KeyCorridorS5R3-v0: keys curriculum=[MiniGrid-KeyCorridorS3R1-v0,MiniGrid-KeyCorridorS3R2-v0,MiniGrid-KeyCorridorS3R3-v0,MiniGrid-KeyCorridorS4R3-v0]
+MiniGrid-KeyCorridorS6R3-v0: keys curriculum=[MiniGrid-KeyCorridorS3R1-v0,MiniGrid-KeyCorridorS3R2-v0,MiniGrid-KeyCorridorS3R3-v0,MiniGrid-KeyCorridorS4R3-v0]
+MiniGrid-LavaCrossingS11N5-v0: lava
+MiniGrid-LavaCrossingS9N1-v0: lava
+MiniGrid-LavaCrossingS9N2-v0: lava
+MiniGrid-LavaCrossingS9N3-v0: lava
+MiniGrid-LavaGapS5-v0: lava
+MiniGrid-LavaGapS6-v0: lava
+MiniGrid-LavaGapS7-v0: lava
+MiniGrid-MemoryS11-v0: memory
+MiniGrid-MemoryS7-v0: memory curriculum=[]
+MiniGrid-MemoryS9-v0: memory
+MiniGrid-MultiRoom-N2-S4-v0: multi-room
+MiniGrid-MultiRoom-N4-S5-v0: multi-room
+MiniGrid-MultiRoom-N4-S5-v1: multi-room
+MiniGrid-MultiRoom-N6-v0: multi-room
+MiniGrid-ObstructedMaze-1Dl-v0: keys
+MiniGrid-RedBlueDoors-6x6-v0: keys stop_at_return=0.9
+MiniGrid-RedBlueDoors-8x8-v0: keys
+MiniGrid-SimpleCrossingS11N5-v0: lava
+MiniGrid-SimpleCrossingS9N1-v0: lava
+MiniGrid-SimpleCrossingS9N2-v0: lava
+MiniGrid-SimpleCrossingS9N3-v0: lava
+MiniGrid-Unlock-v0: keys stop_at_return=0.958
+MiniGrid-UnlockPickup-v0: keys
 BabyAI-GoToLocal-v0: missions policy.actions=3 stop_at_return=0.87
-MiniGrid-KeyCorridorS4R3-v0: exploration
+BabyAI-GoToRedBall-v0: missions policy.actions=3
 CartPole-v1: cart-pole
 Pendulum-v1: pendulum
