@@ -88,6 +88,7 @@ def main() -> None:
                 run = train(env_id, Path(folder), f"seed={seed}", limit=60 * options.minutes)
                 record |= score(env_id, Path(folder))
             record |= {"frames": run.frames, "seconds": round(run.process_seconds, 1)}
+            record |= {"cpu_seconds": round(run.cpu_seconds, 1)}
             record |= {"other_cores": round(run.other_cores, 1)}
             with RECORDS.open("a") as file:
                 print(json.dumps(record), file=file)

@@ -39,14 +39,15 @@ is left out. `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]` runs what 
   curriculum or subset of the actions. A bonus marked "state" reads the simulator during training.
 - Recipes were tuned on seeds from 11 up.
 - Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md), with a warm compile
-  cache. A * marks a run that shared the machine with other work, which slows it.
+  cache. A * marks a run that shared the machine with other work, which slows it; its CPU seconds are nearer to
+  what it takes alone.
 - A + marks a score under 80%, which is taken on the engine: its results are the same, and minigrid would take hours.
 - "RL Zoo" is the PPO return that RL Baselines3 Zoo publishes.
 - MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have levels that lack a key
   that they need; they are judged on the others, whose number is given.
 
-| Id | Recipe | Aids | Seeds | Success | Return | RL Zoo | Million frames | Seconds |
-|---|---|---|---|---|---|---|---|---|
+| Id | Recipe | Aids | Seeds | Success | Return | RL Zoo | Million frames | Seconds | CPU seconds |
+|---|---|---|---|---|---|---|---|---|---|
 """
 
 
@@ -102,6 +103,7 @@ def row(env_id: str, runs: list[Any]) -> str:
         f"{RL_ZOO_RETURNS[name]:.3f}" if name in RL_ZOO_RETURNS else "",
         column(lambda run: f"{run['frames'] / 1e6:.2f}"),
         column(lambda run: f"{run['seconds']:.0f}" + "\\*" * (run["other_cores"] > ALONE)),
+        column(lambda run: f"{run['cpu_seconds']:.0f}"),
     ]
     return f"| {' | '.join(cells)} |\n"
 

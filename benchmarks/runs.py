@@ -18,6 +18,7 @@ from harness.runs.metrics import Row, read_metrics
 
 class Training(NamedTuple):
     process_seconds: float
+    cpu_seconds: float
     peak_megabytes: float
     rows: list[Row]
     other_cores: float
@@ -48,11 +49,13 @@ def train(config: str, run_dir: Path, *overrides: str, limit: float = 86_400) ->
     if status and seconds < limit:
         raise RuntimeError(errors.decode())
     busy = psutil.cpu_percent() / 100 * psutil.cpu_count()
+    cpu_seconds = usage.ru_utime + usage.ru_stime
     return Training(
         seconds,
+        cpu_seconds,
         peak_megabytes=usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
         rows=read_metrics(run_dir / "metrics.jsonl"),
-        other_cores=busy - (usage.ru_utime + usage.ru_stime) / seconds,
+        other_cores=busy - cpu_seconds / seconds,
     )
 
 
