@@ -1,0 +1,1 @@
+"""Recorded games: their store, their ranking, and their exchange with other formats."""
