@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 
-from matplotlib.ticker import FormatStrFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from benchmarks import sb3_peer, torch_ac_peer
 from benchmarks.held_out import EPISODES
@@ -37,7 +37,7 @@ def our_curve(folder: Path, overrides: list[str]) -> list[Row]:
 
 
 def time_to_target(rows: list[Row]) -> str:
-    reached = [f"{row['seconds']:.1f} s" for row in rows if row[METRIC] >= TARGET]
+    reached = [f"in {row['seconds']:.1f} s" for row in rows if row[METRIC] >= TARGET]
     return reached[0] if reached else f"not in {rows[-1]['seconds']:.0f} s"
 
 
@@ -45,11 +45,13 @@ def draw_race(curves: dict[str, list[Row]], path: Path) -> None:
     with figure_saved_as(path, 7, 3.9) as figure:
         axes = figure.add_subplot(xscale="log", ylim=(0, 1))
         axes.set(title=RACED, xlabel=f"{AXES['seconds']} (log scale)", ylabel="Held-out return")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_minor_formatter("")
         axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.axhline(TARGET, color="grey", linewidth=0.8, linestyle="--")
         for index, (name, rows) in enumerate(curves.items()):
             line = draw_curve(axes, curve_of([rows], METRIC, "seconds", "mean"), index)
-            line.set_label(f"{name}\n{time_to_target(rows)} to {TARGET}")
+            line.set_label(f"{name}\n{TARGET} {time_to_target(rows)}")
         figure.legend(loc="outside lower center", ncols=len(curves))
 
 
@@ -75,7 +77,7 @@ def main() -> None:
     for name, peer in PEERS.items():
         curves[name] = in_new_process(peer.learning_curve, RACED, arguments.seconds)
     draw_race(curves, arguments.out / "against-peers.png")
-    print(f"| Trainer | Frames/s | To return {TARGET} | Last return |\n" + "|---" * 4 + "|")
+    print(f"| Trainer | Frames/s | Return {TARGET} | Last return |\n" + "|---" * 4 + "|")
     for name, rows in curves.items():
         speed = rows[-1]["frames"] / rows[-1]["seconds"]
         print(f"| {name} | {speed:,.0f} | {time_to_target(rows)} | {rows[-1][METRIC]:.3f} |")

@@ -38,7 +38,7 @@ def record_episode(
     spent = -scenes.size
     for moment in play_episode(policy, env, seed, greedy):
         scene = scenes.capture(env, moment.observation)
-        figures = rounded([moment.value, moment.total_reward])
+        figures = rounded([moment.value, moment.total_reward], 4)
         steps.append([scene, *_choice(policy, moment), *figures])
         spent += max(len(json.dumps(steps[-1])), _LEAST_STEP_BYTES)
         if spent + scenes.size >= most_bytes:

@@ -43,8 +43,8 @@ function lineChart(curves, { width, height, isShare = false, cursor = null, labe
     }
     const line = points(x, centre);
     const held = line.slice(Math.max(complete - 1, 0));
-    // A line from the first point to itself shows a curve of one point.
-    for (const [kind, part] of [["held", held], ["line", [line[0], ...line.slice(0, complete)]]]) {
+    if (x.length === 1) chart.append(svg("circle", { cx: across(x[0]), cy: up(centre[0]), r: 3, fill: colour }));
+    for (const [kind, part] of [["held", held], ["line", line.slice(0, complete)]]) {
       chart.append(svg("polyline", { class: kind, points: part.join(" "), stroke: colour }));
     }
   }

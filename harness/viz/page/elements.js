@@ -19,5 +19,6 @@ const options = (titles) => Object.entries(titles).map(([key, title]) => new Opt
 const whole = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => `${+(100 * share).toFixed(1)}%`;
-const fixed = (number) => (number === null ? "unknown" : number.toFixed(Math.abs(number) < 100 ? 3 : 0));
+const decimals = (size) => (size < 10 ? 3 : size < 1000 ? 1 : 0);
+const fixed = (number) => (number === null ? "unknown" : number.toFixed(decimals(Math.abs(number))));
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }).format;

@@ -12,7 +12,7 @@ function showSummary({ groups, scores }) {
     if (scores[0].success_rate !== null) figures["Held-out success"] = percent(scores[0].success_rate);
     figures["Held-out return"] = fixed(scores[0].return_mean);
   }
-  figures.Frames = compact(total("frames"));
+  figures.Frames = whole(total("frames"));
   figures["Training time"] = `${whole(+total("seconds").toFixed(1))} s`;
   for (const [name, figure] of Object.entries(figures)) {
     byId("summary").append(html("div", {}, html("dt", {}, name), html("dd", {}, figure)));
