@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from harness.errors import UserError, import_extra
@@ -13,6 +13,7 @@ from harness.sweeps.space import Range, Space
 from harness.training.settings import Settings
 
 _TRIALS_BEFORE_PRUNING = 3
+_STEPS_BEHIND = 2
 _MOST_PRUNING_STEPS = 1000
 
 
@@ -36,13 +37,11 @@ class Search:
             direction="maximize",
             # With one seed for every call, a continued search would draw its first values again.
             sampler=optuna.samplers.TPESampler(seed=len(self._runs)),
-            pruner=optuna.pruners.MedianPruner(n_startup_trials=_TRIALS_BEFORE_PRUNING),
         )
         self._distributions = {
             key: self._distribution(axis) for key, axis in space.items() if key != "seed"
         }
         self._trials: list[Any] = []
-        self._reported: set[tuple[int, int]] = set()
         for runs in self._runs:
             self._study.enqueue_trial(self._parameters(runs[0].values))
             self._trials.append(self._study.ask(self._distributions))
@@ -62,11 +61,11 @@ class Search:
         return self._waiting.popleft()
 
     def goes_on(self, entry: Entry) -> bool:
-        number, first = self._trial_of(entry)
+        _, first = self._trial_of(entry)
         if entry is not first:
             return first.status != "pruned"
-        self._report(number, first)
-        return not self._trials[number].should_prune()
+        finished = self._study.get_trials(False, [self._optuna.trial.TrialState.COMPLETE])
+        return not is_behind(self._curve(first), [each.intermediate_values for each in finished])
 
     def ended(self, entry: Entry) -> None:
         number, first = self._trial_of(entry)
@@ -77,7 +76,8 @@ class Search:
         statuses = {each.status for each in runs}
         if "waiting" in statuses:
             return
-        self._report(number, first)
+        for step, value in self._curve(first).items():
+            self._trials[number].report(value, step)
         if statuses == {"finished"}:
             self._study.tell(number, merit(runs, self._objective))
         else:
@@ -120,12 +120,6 @@ class Search:
             if key != "seed"
         }
 
-    def _report(self, number: int, entry: Entry) -> None:
-        for step, value in self._curve(entry).items():
-            if (number, step) not in self._reported:
-                self._reported.add((number, step))
-                self._trials[number].report(value, step)
-
     def _curve(self, entry: Entry) -> dict[int, float]:
         """For each checkpoint, the mean success or return in training since the one before."""
         config = Settings._field_defaults | entry.config
@@ -145,6 +139,20 @@ class Search:
             last = min((config["frames"] or math.inf) / every, _MOST_PRUNING_STEPS)
             curve |= dict.fromkeys(range(step + 1, int(last) + 1), float(latest))
         return curve
+
+
+def is_behind(curve: dict[int, float], others: list[dict[int, float]]) -> bool:
+    """Whether the curve's newest points are all below the others' median.
+
+    Optuna's own rule takes the best point so far. But a run's first points are near perfect,
+    because solved episodes are the first to end, so that rule would never prune.
+    """
+    newest = list(curve)[-_STEPS_BEHIND:]
+    rivals = {step: [other[step] for other in others if step in other] for step in newest}
+    return len(newest) == _STEPS_BEHIND and all(
+        len(values) >= _TRIALS_BEFORE_PRUNING and curve[step] < median(values)
+        for step, values in rivals.items()
+    )
 
 
 def extremes(source: str, space: Space) -> list[Entry]:

@@ -7,12 +7,12 @@ import pytest
 from harness import Trainer
 from harness.config.reader import read_config
 from harness.sweeps.record import Entry
-from harness.sweeps.search import best_trial
+from harness.sweeps.search import best_trial, is_behind
 from tests.sweeping import SEEDS, runs, stamps, sweep, table
 from tests.toys import same_weights
 
 needs_optuna = pytest.mark.skipif(not find_spec("optuna"), reason="needs the optuna extra")
-CORRIDOR = {"env": {"func": "tests.toys.Corridor"}, "frames": 256, "checkpoint_every": 128}
+CORRIDOR = {"env": {"func": "tests.toys.Corridor"}, "frames": 384, "checkpoint_every": 128}
 
 
 @needs_optuna
@@ -29,7 +29,7 @@ def test_a_search_prunes_continues_and_writes_the_best_config(in_process):
     pruned = [index for index, row in enumerate(firsts) if row["status"] == "pruned"]
     assert pruned and min(pruned) >= 3
     for index in pruned:
-        assert rewards[index] < max(rewards[:index]) and firsts[index]["frames"] == "128"
+        assert rewards[index] < max(rewards[:index]) and firsts[index]["frames"] == "256"
         assert seconds[index]["status"] == "pruned" and seconds[index]["frames"] == ""
     assert read_config("out/best.yaml")["env"]["reward"] == max(rewards)
     again = Trainer("out/best.yaml").run().run_dir
@@ -56,6 +56,14 @@ def test_a_search_is_for_success_unless_told_otherwise(in_process, capsys):
     assert sweep("none", "env.reward=1..2", **CORRIDOR) == 2
     assert "--objective return" in capsys.readouterr().err
     assert sweep("bad", "num_envs=0..4") == 2 and not Path("bad").exists()
+
+
+def test_a_trial_is_behind_after_two_poor_checkpoints_whatever_its_first_was():
+    others = [{1: 1.0, 2: rate, 3: rate} for rate in (0.2, 0.5, 0.9)]
+    assert is_behind({1: 1.0, 2: 0.4, 3: 0.4}, others)
+    assert not is_behind({1: 1.0, 2: 0.4}, others)
+    assert not is_behind({1: 0.0, 2: 0.4, 3: 0.5}, others)
+    assert not is_behind({1: 1.0, 2: 0.0, 3: 0.0}, others[1:])
 
 
 def test_the_best_trial_for_each_objective():
