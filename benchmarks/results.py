@@ -59,7 +59,7 @@ def judged_levels(env_id: str) -> np.ndarray:
 
 
 def score(env_id: str, run_dir: Path) -> dict[str, Any]:
-    """A policy far from solving its task is scored on the engine alone: minigrid would take hours."""
+    """A policy that mostly fails is scored on the engine alone: minigrid would take hours."""
     policy, config = open_policy(run_dir, None, trust=False)
     judged = judged_levels(env_id)
     for backend, num_envs in (("native", LEVELS), ("gymnasium", 8)):

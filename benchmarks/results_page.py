@@ -31,20 +31,23 @@ RL_ZOO_RETURNS = {
 INTRODUCTION = """\
 # Results
 
-What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid ids are solved**: 95% success on
-1,000 held-out levels of the real minigrid, with sampled actions, on every seed listed. Playground pays no reward and
-is left out. `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]` runs what is missing and writes this page.
+What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid ids are solved**: 95%
+success on 1,000 held-out levels of the real minigrid, with sampled actions, on every seed listed.
+Playground pays no reward and is left out. `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]`
+runs what is missing and writes this page.
 
-- Training is reinforcement learning from scratch, and the policy sees only the observation. "Aids" names any bonus,
-  curriculum or subset of the actions. A bonus marked "state" reads the simulator during training.
+- Training is reinforcement learning from scratch, and the policy sees only the observation. "Aids"
+  names any bonus, curriculum or subset of the actions. A bonus marked "state" reads the simulator
+  during training.
 - Recipes were tuned on seeds from 11 up.
-- Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md), with a warm compile
-  cache. A * marks a run that shared the machine with other work, which slows it; its CPU seconds are nearer to
-  what it takes alone.
-- A + marks a score under 80%, which is taken on the engine: its results are the same, and minigrid would take hours.
+- Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md),
+  with a warm compile cache. A * marks a run that shared the machine with other work, which slows
+  it; its CPU seconds are nearer to what it takes alone.
+- A + marks a score under 80%, which is taken on the engine: its results are the same, and minigrid
+  would take hours.
 - "RL Zoo" is the PPO return that RL Baselines3 Zoo publishes.
-- MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have levels that lack a key
-  that they need; they are judged on the others, whose number is given.
+- MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have
+  levels that lack a key that they need; they are judged on the others, whose number is given.
 
 | Id | Recipe | Aids | Seeds | Success | Return | RL Zoo | Million frames | Seconds | CPU seconds |
 |---|---|---|---|---|---|---|---|---|---|

@@ -11,35 +11,64 @@ import torch
 import torch_ac
 from torch import nn
 
+from benchmarks.starter_policy import WIDTH, head, trunk
+from harness.engine.vocabulary import VOCABULARY_SIZE, tokenize
+
 PROCESSES = 16
+TEXT_WIDTH = 128
+RECURRENCE = 4
 
 
 class StarterNet(nn.Module, torch_ac.ACModel):
-    def __init__(self, num_actions: int) -> None:
+    def __init__(self, num_actions: int, width: int = WIDTH) -> None:
         super().__init__()
-        self.trunk = nn.Sequential(
-            nn.Conv2d(3, 16, 2),
-            nn.ReLU(),
-            nn.MaxPool2d(2),
-            nn.Conv2d(16, 32, 2),
-            nn.ReLU(),
-            nn.Conv2d(32, 64, 2),
-            nn.ReLU(),
-            nn.Flatten(),
-        )
-        self.actor, self.critic = (
-            nn.Sequential(nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs))
-            for outputs in (num_actions, 1)
-        )
+        self.trunk, self.actor, self.critic = trunk(), head(width, num_actions), head(width, 1)
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.distributions.Categorical, torch.Tensor]:
-        features = self.trunk(images.permute(0, 3, 1, 2))
+    def forward(self, images: torch.Tensor) -> tuple[Any, ...]:
+        return self.decide(self.trunk(images.permute(0, 3, 1, 2)))
+
+    def decide(self, features: torch.Tensor) -> tuple[Any, ...]:
         policy = torch.distributions.Categorical(logits=self.actor(features))
         return policy, self.critic(features).squeeze(1)
 
 
+class MemoryNet(StarterNet):
+    recurrent, memory_size = True, 2 * WIDTH
+
+    def __init__(self, num_actions: int) -> None:
+        super().__init__(num_actions)
+        self.cell = nn.LSTMCell(WIDTH, WIDTH)
+
+    def forward(self, images: torch.Tensor, memory: torch.Tensor) -> tuple[Any, ...]:
+        state = self.cell(self.trunk(images.permute(0, 3, 1, 2)), memory.chunk(2, dim=1))
+        return *self.decide(state[0]), torch.cat(state, dim=1)
+
+
+class TextNet(StarterNet):
+    def __init__(self, num_actions: int) -> None:
+        super().__init__(num_actions, WIDTH + TEXT_WIDTH)
+        self.words = nn.Embedding(VOCABULARY_SIZE, 32)
+        self.reader = nn.GRU(32, TEXT_WIDTH, batch_first=True)
+
+    def forward(self, batch: Any) -> tuple[Any, ...]:
+        seen, read = (
+            self.trunk(batch.image.permute(0, 3, 1, 2)),
+            self.reader(self.words(batch.text)),
+        )
+        return self.decide(torch.cat([seen, read[1][-1]], dim=1))
+
+
+NETS = {"plain": StarterNet, "memory": MemoryNet, "text": TextNet}
+
+
 def batch_images(observations: list[dict[str, Any]], device: Any = None) -> torch.Tensor:
     return torch.tensor(np.array([obs["image"] for obs in observations]), dtype=torch.float32)
+
+
+def batch_with_text(observations: list[dict[str, Any]], device: Any = None) -> Any:
+    tokens = np.array([tokenize(obs["mission"]) for obs in observations], np.int64)
+    text = torch.from_numpy(tokens[:, tokens.any(axis=0)])
+    return torch_ac.DictList(image=batch_images(observations), text=text)
 
 
 def updater(env_id: str, net: StarterNet) -> Callable[[], int]:
@@ -52,10 +81,10 @@ def updater(env_id: str, net: StarterNet) -> Callable[[], int]:
         net,
         num_frames_per_proc=128,
         lr=1e-3,
-        recurrence=1,
+        recurrence=RECURRENCE if net.recurrent else 1,
         epochs=4,
         batch_size=256,
-        preprocess_obss=batch_images,
+        preprocess_obss=batch_with_text if isinstance(net, TextNet) else batch_images,
     )
 
     def update() -> int:
@@ -66,9 +95,9 @@ def updater(env_id: str, net: StarterNet) -> Callable[[], int]:
     return update
 
 
-def frames_per_second(env_id: str, frames: int = 30_000) -> float:
+def frames_per_second(env_id: str, frames: int = 30_000, model: str = "plain") -> float:
     """Training speed, without start-up and without the first update."""
-    update = updater(env_id, StarterNet(num_actions=7))
+    update = updater(env_id, NETS[model](num_actions=7))
     update()
     done, start = 0, time.perf_counter()
     while done < frames:

@@ -5,6 +5,12 @@ MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-
 MiniGrid-DoorKey-5x5-v0: door-key stop_at_return=0.958
 MiniGrid-DoorKey-6x6-v0: door-key
 MiniGrid-DoorKey-8x8-v0: door-key
+MiniGrid-Dynamic-Obstacles-16x16-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0,MiniGrid-Dynamic-Obstacles-8x8-v0]
+MiniGrid-Dynamic-Obstacles-5x5-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0]
+MiniGrid-Dynamic-Obstacles-6x6-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0]
+MiniGrid-Dynamic-Obstacles-8x8-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0]
+MiniGrid-Dynamic-Obstacles-Random-5x5-v0: obstacles
+MiniGrid-Dynamic-Obstacles-Random-6x6-v0: obstacles
 MiniGrid-Empty-16x16-v0: door-key
 MiniGrid-Empty-5x5-v0: walking
 MiniGrid-Empty-6x6-v0: walking
