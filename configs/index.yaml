@@ -45,7 +45,9 @@ MiniGrid-MultiRoom-N2-S4-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v1: multi-room
 MiniGrid-MultiRoom-N6-v0: multi-room
-MiniGrid-ObstructedMaze-1Dl-v0: keys
+MiniGrid-ObstructedMaze-1Dl-v0: mazes
+MiniGrid-ObstructedMaze-1Dlh-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0]
+MiniGrid-ObstructedMaze-1Dlhb-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0]
 MiniGrid-RedBlueDoors-6x6-v0: keys stop_at_return=0.9
 MiniGrid-RedBlueDoors-8x8-v0: keys
 MiniGrid-SimpleCrossingS11N5-v0: lava
@@ -53,7 +55,7 @@ MiniGrid-SimpleCrossingS9N1-v0: lava
 MiniGrid-SimpleCrossingS9N2-v0: lava
 MiniGrid-SimpleCrossingS9N3-v0: lava
 MiniGrid-Unlock-v0: keys stop_at_return=0.958
-MiniGrid-UnlockPickup-v0: keys
+MiniGrid-UnlockPickup-v0: mazes
 BabyAI-GoToLocal-v0: missions policy.actions=3 stop_at_return=0.87
 BabyAI-GoToRedBall-v0: missions policy.actions=3
 CartPole-v1: cart-pole
