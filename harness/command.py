@@ -35,6 +35,12 @@ class Parser(ArgumentParser):
             "--trust", action="store_true", help="import and run the classes that the run names"
         )
 
+    def add_recording_arguments(self) -> None:
+        self.add_argument("--out", metavar="DIR", help="by default, data/games/ENV_ID")
+        self.add_argument(
+            "--seed", type=whole_number(0, 2**62), help="the first level; by default a new one"
+        )
+
 
 def whole_number(low: int, high: int = 2**63 - 1) -> Callable[[str], int]:
     def number(text: str) -> int:

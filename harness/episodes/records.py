@@ -17,7 +17,7 @@ from harness.episodes.games import Game, Setting, Summary
 from harness.errors import UserError
 from harness.models.inputs import part_spaces
 
-NAME = re.compile(r"\w[\w.:+@-]{0,199}")
+NAME = re.compile(r"\w[\w.+@-]{0,199}")
 _BEST_ZLIB_RATIO = 1032
 
 
@@ -102,6 +102,11 @@ def name_in(line: bytes, number: int) -> str:
     """The name of a game that may be damaged, or its line's number if no name is left."""
     name = line[:1000].partition(b"\t")[0].decode(errors="replace")
     return name if NAME.fullmatch(name) else f"line-{number}"
+
+
+def safe_name(text: str) -> str:
+    """The text, changed as little as makes it a name for a game or a folder."""
+    return re.sub(r"^\W|[^\w.+@-]", "_", text)[:200]
 
 
 def _column(name: str, space: Any, extra_rows: int) -> Column:

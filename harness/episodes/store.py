@@ -27,10 +27,11 @@ from harness.config.objects import name_of
 from harness.envs.single import env_block, wrapper_blocks
 from harness.episodes.games import Game, Games, Setting, Summary
 from harness.episodes.ranking import Ranking, parse_ranking, rank_by_return, read_text, without
-from harness.episodes.records import NAME, Layout, name_in
+from harness.episodes.records import NAME, Layout, name_in, safe_name
 from harness.errors import UserError, suggestion
 from harness.models.inputs import part_spaces
 from harness.runs.files import write_atomically
+from harness.runs.folders import games_dir
 from harness.runs.spaces import build_space, describe_space
 
 FORMAT_VERSION = 1
@@ -227,6 +228,10 @@ class GameStore:
         manifest = {"format_version": FORMAT_VERSION, "next_number": next_number}
         text = json.dumps(manifest | _described(self.setting), indent=2)
         write_atomically(self.folder / _MANIFEST, f"{text}\n".encode())
+
+
+def default_folder(env_id: str) -> Path:
+    return games_dir() / safe_name(env_id)
 
 
 def _joined(lines: Sequence[bytes]) -> bytes:

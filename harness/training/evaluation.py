@@ -49,7 +49,7 @@ def evaluate(
     shared = {"seed": seed, "mode": "greedy" if greedy else "sampled"}
     scores, played = [], []
     for name, member in members(config).items():
-        with closing(_evaluation_envs(member, episodes, backend)) as envs:
+        with closing(evaluation_envs(member, episodes, backend)) as envs:
             policy.check_fits(envs.single_observation_space, envs.single_action_space)
             played.append(play_episodes(policy, envs, episodes, seed, greedy))
         limit = envs.max_steps if envs.has_step_limit else FALLBACK_LIMIT
@@ -142,7 +142,7 @@ def describe_score(score: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _evaluation_envs(config: Mapping[str, Any], episodes: int, backend: str) -> BatchedEnvs:
+def evaluation_envs(config: Mapping[str, Any], episodes: int, backend: str) -> BatchedEnvs:
     """Few on the gymnasium backend, where envs that wait for the last episodes cost time."""
     envs = build_envs(config, min(episodes, _MOST_GYMNASIUM_ENVS), backend)
     if envs.backend == "native" and envs.num_envs < episodes:

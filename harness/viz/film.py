@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,25 @@ def save_gif(pictures: Iterable[Picture], path: Path) -> None:
     write_output(path, stream.getvalue())
 
 
-def show_in_window(pictures: Iterable[Picture], title: str) -> None:
+def show_in_window(
+    pictures: Iterable[Picture], title: str, instead: str = "Use --gif FILE or --text."
+) -> None:
     """Returns after the last picture, or once the window is closed."""
+    import pygame
+
+    with open_window(instead):
+        clock = pygame.time.Clock()
+        for picture in pictures:
+            draw(picture, title)
+            clock.tick(_PICTURES_PER_SECOND)
+            if pygame.event.get(pygame.QUIT):
+                return
+        pygame.time.wait(_LAST_PICTURE_MS)
+
+
+@contextmanager
+def open_window(instead: str) -> Iterator[None]:
+    """Lets `draw` work. Without a display, it refuses with the advice `instead`."""
     import pygame
 
     try:
@@ -37,18 +55,18 @@ def show_in_window(pictures: Iterable[Picture], title: str) -> None:
         # Without a display, SDL quietly draws to nowhere.
         if pygame.display.get_driver() in _UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
             raise pygame.error("none was found")
-        pygame.display.set_caption(title)
-        clock = pygame.time.Clock()
-        for picture in pictures:
-            surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
-            screen = pygame.display.get_surface() or pygame.display.set_mode(surface.get_size())
-            screen.blit(surface, (0, 0))
-            pygame.display.flip()
-            clock.tick(_PICTURES_PER_SECOND)
-            if pygame.event.get(pygame.QUIT):
-                return
-        pygame.time.wait(_LAST_PICTURE_MS)
+        yield
     except pygame.error as error:
-        raise UserError(f"There is no display ({error}). Use --gif FILE or --text.") from None
+        raise UserError(f"There is no display ({error}). {instead}") from None
     finally:
         pygame.display.quit()
+
+
+def draw(picture: Picture, title: str) -> None:
+    import pygame
+
+    pygame.display.set_caption(title)
+    surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
+    screen = pygame.display.get_surface() or pygame.display.set_mode(surface.get_size())
+    screen.blit(surface, (0, 0))
+    pygame.display.flip()

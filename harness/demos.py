@@ -1,0 +1,137 @@
+"""Record games from a saved policy, from each of a run's checkpoints, or from the BabyAI bot."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness.command import Parser, run_command, whole_number
+from harness.errors import UserError
+
+Action = Callable[[Namespace], str]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in _TASKS:
+        declare = _TASKS[words[0]]
+        parser = Parser(f"demos {words.pop(0)}", declare.__doc__)
+        return run_command(parser, declare(parser), words)
+    parser = Parser("demos", __doc__)
+    parser.epilog = f"In place of ENV_ID: {', '.join(_TASKS)}. Each has its own --help."
+    parser.add_argument("env", metavar="ENV_ID")
+    parser.add_argument("--from", dest="player", metavar="POLICY|bot", required=True)
+    parser.add_argument("--episodes", type=whole_number(1, 10_000_000), default=100)
+    parser.add_recording_arguments()
+    parser.add_argument(
+        "--checkpoints", action="store_true", help="share the episodes among a run's checkpoints"
+    )
+    parser.add_argument("--greedy", action="store_true", help="take the likeliest action")
+    parser.add_argument("--backend", choices=["auto", "native", "gymnasium"], default="auto")
+    _add_trust(parser, "run")
+    return run_command(parser, _record, words)
+
+
+def _record(arguments: Namespace) -> str:
+    import torch
+
+    from harness.episodes.from_bot import record_bot
+    from harness.episodes.store import default_folder
+    from harness.training.demonstrations import record_policy
+
+    job = arguments.env, arguments.out or default_folder(arguments.env), arguments.episodes
+    if arguments.player == "bot":
+        if arguments.checkpoints or arguments.greedy or arguments.backend == "native":
+            raise UserError("--checkpoints, --greedy and --backend native need a policy, not bot.")
+        return record_bot(*job, arguments.seed)
+    torch.set_num_threads(1)
+    keys = "seed", "greedy", "checkpoints", "backend", "trust"
+    return record_policy(arguments.player, *job, **{key: vars(arguments)[key] for key in keys})
+
+
+def _list(parser: Parser) -> Action:
+    """List a folder's games."""
+    _add_folder(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.managing import list_games
+
+        return list_games(arguments.folder, arguments.json)
+
+    return action
+
+
+def _replay(parser: Parser) -> Action:
+    """Play games again in the real env, and check that they come out the same."""
+    _add_folder(parser)
+    parser.add_argument("names", metavar="NAME", nargs="*", help="by default, every game")
+    parser.add_argument("--window", action="store_true", help="show them in a window")
+    parser.add_argument("--gif", metavar="FILE", type=Path, help="write them as a GIF")
+    _add_trust(parser, "store")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.replaying import check_games, env_of, replay
+        from harness.episodes.store import GameStore
+        from harness.training.playback import picture_of
+        from harness.viz.film import save_gif, show_in_window
+
+        if (arguments.gif or arguments.window) and not arguments.names:
+            raise UserError("--gif and --window need the names of the games to show.")
+        store = GameStore.open(arguments.folder)
+        with env_of(store, arguments.trust) as env:
+            games = store.load(arguments.names or None)
+            pictures = (picture_of(env) for game in games for _ in replay(game, env))
+            if arguments.gif:
+                save_gif(pictures, arguments.gif)
+            elif arguments.window:
+                show_in_window(pictures, " ".join(games.names), instead="Use --gif FILE.")
+            return check_games(games, env)
+
+    return action
+
+
+def _delete(parser: Parser) -> Action:
+    """Delete games, and take them out of the folder's ranking."""
+    _add_folder(parser)
+    parser.add_argument("names", metavar="NAME", nargs="*")
+    parser.add_argument("--damaged", action="store_true", help="every game that cannot be read")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.managing import delete_games
+
+        if not arguments.names and not arguments.damaged:
+            raise UserError("Name the games to delete, or pass --damaged.")
+        return delete_games(arguments.folder, arguments.names, arguments.damaged)
+
+    return action
+
+
+def _rank(parser: Parser) -> Action:
+    """Write a ranking by return, for you to reorder. If the file exists, check it."""
+    _add_folder(parser)
+    parser.add_argument("--out", metavar="FILE", type=Path, help="by default, DIR/ranking.txt")
+    parser.add_argument("--force", action="store_true", help="replace a ranking that exists")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.managing import rank_games
+
+        return rank_games(arguments.folder, arguments.out, arguments.force)
+
+    return action
+
+
+def _add_folder(parser: Parser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a folder of games")
+
+
+def _add_trust(parser: Parser, source: str) -> None:
+    parser.add_argument(
+        "--trust", action="store_true", help=f"import and run the code that the {source} names"
+    )
+
+
+_TASKS = {"list": _list, "replay": _replay, "delete": _delete, "rank": _rank}
+
+if __name__ == "__main__":
+    sys.exit(main())
