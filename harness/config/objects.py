@@ -93,7 +93,8 @@ def _member(owner: Any, path: str, attribute: str) -> Any:
         if error.name != attribute:  # a fault inside a lazy import
             raise
     submodules = [each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", []))]
-    if attribute in submodules:
+    # A folder without __init__.py is a package too, which `iter_modules` does not list.
+    if hasattr(owner, "__path__") and find_spec(f"{owner.__name__}.{attribute}"):
         return import_module(f"{owner.__name__}.{attribute}")
     hint = suggestion(attribute, [*dir(owner), *submodules])
     raise UserError(f"Unknown name {path}.{attribute}.{hint}")

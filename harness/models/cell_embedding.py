@@ -40,7 +40,7 @@ class CellEmbedding(nn.Module):
             tables = tables + self.shift(meanings.distinct).view(-1, *self.table.shape)
             places = meanings.places
         is_quick = image.is_cpu and tables.dtype == torch.float32 and tables.shape[2] % LANES == 0
-        embed = _Embed.apply if is_quick else embed_plainly
+        embed: Any = _Embed.apply if is_quick else embed_plainly
         return embed(tables, places, codes, cells).flatten(2)
 
 

@@ -95,3 +95,10 @@ def test_a_bug_in_a_users_module_is_not_an_unknown_name(write_module, source, fa
 def test_names_lead_back_to_their_callable(func, name):
     assert name_of(func) == name
     assert find_callable(name) is func
+
+
+def test_a_name_inside_folders_without_init_files(tmp_path, monkeypatch):
+    (tmp_path / "outer_folder" / "inner").mkdir(parents=True)
+    (tmp_path / "outer_folder" / "inner" / "things.py").write_text("def seven(): return 7")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert get_obj({"func": "outer_folder.inner.things.seven"}) == 7
