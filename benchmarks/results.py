@@ -58,14 +58,14 @@ def judged_levels(env_id: str) -> np.ndarray:
     return judged
 
 
-def score(env_id: str, run_dir: Path) -> dict[str, Any]:
+def score(env_id: str, run_dir: Path, engine_only: bool) -> dict[str, Any]:
     """A policy that mostly fails is scored on the engine alone: minigrid would take hours."""
     policy, config = open_policy(run_dir, None, trust=False)
     judged = judged_levels(env_id)
     for backend, num_envs in (("native", LEVELS), ("gymnasium", 8)):
         with closing(build_envs(config, num_envs, backend)) as envs:
             returns, _, successes = play_episodes(policy, envs, LEVELS, TEST_SEED, greedy=False)
-        if successes[judged].mean() < HOPELESS:
+        if engine_only or successes[judged].mean() < HOPELESS:
             break
     figures = {"success": successes[judged].mean(), "return": returns[judged].mean()}
     return figures | {"levels": int(judged.sum()), "backend": backend}
@@ -76,17 +76,21 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the ids")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--minutes", type=float, default=45, help="when a run is stopped")
+    parser.add_argument("--engine", action="store_true", help="skip minigrid, which is slow")
     options = parser.parse_args()
     torch.set_num_threads(1)
     for env_id in filter(re.compile(options.pattern).search, reported_ids()):
         for seed in options.seeds:
-            if seed in current_records().get(env_id, {}):
+            known = current_records()[env_id].get(seed)
+            if known and (
+                options.engine or known["backend"] == "gymnasium" or known["success"] < HOPELESS
+            ):
                 continue
             record: dict[str, Any] = {"id": env_id, "seed": seed, "recipe": recipe_digest(env_id)}
             build_envs({"env": env_id}, 1, "native").close()  # Compiling is not part of the time.
             with tempfile.TemporaryDirectory() as folder:
                 run = train(env_id, Path(folder), f"seed={seed}", limit=60 * options.minutes)
-                record |= score(env_id, Path(folder))
+                record |= score(env_id, Path(folder), options.engine)
             record |= {"frames": run.frames, "seconds": round(run.process_seconds, 1)}
             record |= {"cpu_seconds": round(run.cpu_seconds, 1)}
             record |= {"other_cores": round(run.other_cores, 1)}

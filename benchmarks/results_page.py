@@ -31,10 +31,10 @@ RL_ZOO_RETURNS = {
 INTRODUCTION = """\
 # Results
 
-What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid ids are solved**: 95%
-success on 1,000 held-out levels of the real minigrid, with sampled actions, on every seed listed.
-Playground pays no reward and is left out. `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]`
-runs what is missing and writes this page.
+What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid ids are solved**:
+95% success on 1,000 held-out levels, with sampled actions, on every seed listed. {confirmed} of
+those were scored in the real minigrid. Playground pays no reward and is left out.
+`python -m benchmarks.results [PATTERN] [--seeds 1 2 3]` runs what is missing and writes this page.
 
 - Training is reinforcement learning from scratch, and the policy sees only the observation. "Aids"
   names any bonus, curriculum or subset of the actions. A bonus marked "state" reads the simulator
@@ -43,8 +43,8 @@ runs what is missing and writes this page.
 - Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md),
   with a warm compile cache. A * marks a run that shared the machine with other work, which slows
   it; its CPU seconds are nearer to what it takes alone.
-- A + marks a score under 80%, which is taken on the engine: its results are the same, and minigrid
-  would take hours.
+- A + marks a score taken on the engine, which gives the same results as minigrid in a fraction of
+  the time: with `--engine`, or because it is under 80%.
 - "RL Zoo" is the PPO return that RL Baselines3 Zoo publishes.
 - MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have
   levels that lack a key that they need; they are judged on the others, whose number is given.
@@ -115,6 +115,8 @@ def write_page() -> None:
     records = current_records()
     runs = {name: [run for _, run in sorted(records[name].items())] for name in reported_ids()}
     grids = [own for name, own in runs.items() if name.startswith("MiniGrid")]
-    solved = sum(bool(own) and all(run["success"] >= SOLVED for run in own) for own in grids)
+    solved = [own for own in grids if own and all(run["success"] >= SOLVED for run in own)]
+    confirmed = sum(any(run["backend"] == "gymnasium" for run in own) for own in solved)
+    counts = {"solved": len(solved), "confirmed": confirmed, "total": len(grids)}
     table = "".join(row(name, own) for name, own in runs.items())
-    PAGE.write_text(INTRODUCTION.format(solved=solved, total=len(grids)) + table)
+    PAGE.write_text(INTRODUCTION.format(**counts) + table)

@@ -5,7 +5,6 @@ import pickle
 import shutil
 from pathlib import Path
 
-import gymnasium
 import pytest
 
 import harness
@@ -17,7 +16,7 @@ STORED = Path(__file__).parent / "format_1"
 @pytest.mark.parametrize(("name", "value"), [("ppo", 0.0681729), ("dqn", 0.2488094)])
 def test_a_stored_run_loads_and_resumes(tmp_path, caplog, name, value):
     run = shutil.copytree(STORED / name, tmp_path / name)
-    observation, _ = gymnasium.make("MiniGrid-Fetch-5x5-N2-v0").reset(seed=0)
+    observation, _ = harness.env_from_config({"env": "MiniGrid-Fetch-5x5-N2-v0"}).reset(seed=0)
     for net in (harness.load_net(run), pickle.loads((run / "net.pkl").read_bytes())):
         assert net.step(net.batch_of_one(observation))[1] == pytest.approx([value], abs=1e-5)
         assert net.greedy == (name == "dqn")
