@@ -5,7 +5,7 @@ from argparse import REMAINDER, ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
-VERBS = ("train", "evaluate", "watch", "sweep", "plot", "report", "demos")
+VERBS = ("train", "evaluate", "watch", "sweep", "plot", "report", "play", "demos")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -121,6 +121,36 @@ def _rank(parser: Parser) -> Action:
     return action
 
 
+def _export(parser: Parser) -> Action:
+    """Export a folder's games as a local Minari dataset."""
+    _add_folder(parser)
+    parser.add_argument("dataset", metavar="DATASET_ID", help="such as doorkey/expert-v0")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.to_minari import export_minari
+
+        return export_minari(arguments.folder, arguments.dataset)
+
+    return action
+
+
+def _import(parser: Parser) -> Action:
+    """Import a local Minari dataset, or older games laid out as ENV_ID/NAME/game.json."""
+    parser.add_argument("source", metavar="SOURCE", help="a folder, or a Minari dataset's id")
+    parser.add_argument("--out", metavar="DIR", type=Path, help="by default, under data/games")
+    _add_trust(parser, "dataset")
+
+    def action(arguments: Namespace) -> str:
+        from harness.episodes.from_minari import import_minari
+        from harness.episodes.older import env_folders, import_older
+
+        if env_folders(folder := Path(arguments.source).expanduser()):
+            return import_older(folder, arguments.out)
+        return import_minari(arguments.source, arguments.out, arguments.trust)
+
+    return action
+
+
 def _add_folder(parser: Parser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path, help="a folder of games")
 
@@ -131,7 +161,14 @@ def _add_trust(parser: Parser, source: str) -> None:
     )
 
 
-_TASKS = {"list": _list, "replay": _replay, "delete": _delete, "rank": _rank}
+_TASKS = {
+    "list": _list,
+    "replay": _replay,
+    "delete": _delete,
+    "rank": _rank,
+    "export": _export,
+    "import": _import,
+}
 
 if __name__ == "__main__":
     sys.exit(main())

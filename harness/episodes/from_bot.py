@@ -31,7 +31,8 @@ def record_bot(
         with Saver(store, "bot") as saver:
             for _ in range(episodes):
                 for _ in range(MOST_FAILURES_IN_A_ROW):
-                    if game := _won_game(env, next(levels)):
+                    # Unwrapped: Gymnasium's checker does not survive a first reset that fails.
+                    if game := _won_game(env.unwrapped, next(levels)):
                         saver.keep(game)
                         break
                     skipped += 1

@@ -18,6 +18,7 @@ from harness.errors import UserError
 from harness.models.inputs import part_spaces
 
 NAME = re.compile(r"\w[\w.+@-]{0,199}")
+_ZLIB_LEVEL = 3  # The default takes twice as long, to save a quarter.
 _BEST_ZLIB_RATIO = 1032
 
 
@@ -68,7 +69,9 @@ class Layout:
             "mission": game.mission,
         }
         text = json.dumps(summary, separators=(",", ":"))
-        body = b"\t".join([name.encode(), text.encode(), b64encode(zlib.compress(raw))])
+        body = b"\t".join(
+            [name.encode(), text.encode(), b64encode(zlib.compress(raw, _ZLIB_LEVEL))]
+        )
         return body + b"\t%08x" % zlib.crc32(body)
 
     def decode(self, line: bytes) -> tuple[Summary, bytes] | None:

@@ -32,7 +32,11 @@ def replay(game: Game, env: gymnasium.Env) -> Iterator[Take]:
     """Waits at the start and after each step, so that `env` can be drawn."""
     if game.seed is None or game.actions is None:
         raise UserError(f"Game {game.name} has no seed, so it cannot replay.")
-    yield (take := Take(env, game.seed))
+    try:
+        take = Take(env, game.seed)
+    except UserError as error:
+        raise UserError(f"Game {game.name} cannot replay: {error}") from None
+    yield take
     for action in game.actions:
         if take.is_over:
             return

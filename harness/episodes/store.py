@@ -165,6 +165,15 @@ class GameStore:
                 os.fsync(file.fileno())
         return names
 
+    def check_game(self, game: Game) -> None:
+        """For a game from elsewhere. Raises if its arrays or its actions do not fit."""
+        self._layout.encode(game, game.name or "game")
+        space = self.setting.action_space
+        if isinstance(space, spaces.Discrete) and game.actions is not None:
+            numbers = np.asarray(game.actions, np.int64) - space.start
+            if not 0 <= numbers.min() <= numbers.max() < space.n:
+                raise UserError(f"Game {game.name} has an action outside {space}.")
+
     def check_free(self, names: Sequence[str]) -> None:
         """Raises if a name is taken, or given twice."""
         if names:

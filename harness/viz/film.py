@@ -18,6 +18,7 @@ Picture = NDArray[np.uint8]
 
 _PICTURES_PER_SECOND = 8
 _LAST_PICTURE_MS = 1000
+_WAIT_MS = 200  # Python sees Ctrl-C only between waits.
 _UNSEEN_DRIVERS = ("offscreen", "dummy")
 
 
@@ -70,3 +71,17 @@ def draw(picture: Picture, title: str) -> None:
     screen = pygame.display.get_surface() or pygame.display.set_mode(surface.get_size())
     screen.blit(surface, (0, 0))
     pygame.display.flip()
+
+
+def next_key() -> str | None:
+    """Waits for a key, and gives its name; None if the window is closed."""
+    import pygame
+
+    while True:
+        event = pygame.event.wait(_WAIT_MS)
+        if event.type == pygame.QUIT:
+            return None
+        if event.type == pygame.KEYDOWN:
+            return pygame.key.name(event.key)
+        if event.type == pygame.WINDOWEXPOSED:
+            pygame.display.flip()

@@ -1,0 +1,26 @@
+"""Play MiniGrid in a window, and keep or drop each game."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from harness.command import Parser, run_command
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("play", __doc__)
+    parser.add_argument("env", metavar="ENV_ID")
+    parser.add_recording_arguments()
+    return run_command(parser, _play, argv)
+
+
+def _play(arguments: Namespace) -> str:
+    from harness.episodes.store import default_folder
+    from harness.training.keyboard import record_person
+
+    folder = arguments.out or default_folder(arguments.env)
+    return record_person(arguments.env, folder, arguments.seed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
