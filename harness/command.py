@@ -1,6 +1,7 @@
 """What all commands share: messages, exit statuses and common arguments."""
 
 import logging
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
@@ -69,7 +70,10 @@ def run_command(
     except KeyboardInterrupt as interrupt:
         return _complain(f"Interrupted. {interrupt}".strip(), INTERRUPTED)
     if result is not None:
-        print(result)
+        try:
+            print(result, flush=True)
+        except BrokenPipeError:  # `| head` has had enough. Python would flush again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return DONE
 
 

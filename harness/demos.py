@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from harness.command import Parser, run_command, whole_number
@@ -79,7 +80,7 @@ def _replay(parser: Parser) -> Action:
         if (arguments.gif or arguments.window) and not arguments.names:
             raise UserError("--gif and --window need the names of the games to show.")
         store = GameStore.open(arguments.folder)
-        with env_of(store, arguments.trust) as env:
+        with closing(env_of(store, arguments.trust)) as env:
             games = store.load(arguments.names or None)
             pictures = (picture_of(env) for game in games for _ in replay(game, env))
             if arguments.gif:

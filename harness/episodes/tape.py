@@ -73,8 +73,9 @@ class TapedEnvs(CompositeEnvs):
             views: Parts = {name: part.read(env, steps + 1) for name, part in self._parts.items()}
             moves = self._actions.read(env, steps), self._rewards.read(env, steps)
             success = bool(info["is_success"][env]) if info["_is_success"][env] else None
-            ending = bool(terminated[env]), bool(cut[env]), success
-            self._on_game(Game(views, *moves, *ending, *self._levels[env]))
+            flags = bool(terminated[env]), bool(cut[env])
+            seed, mission = self._levels[env]
+            self._on_game(Game(views, *moves, *flags, success, seed, mission))
         return observation, rewards, terminated, truncated, info
 
     def _see(self, envs: NDArray[np.intp], observation: Any) -> None:

@@ -1,4 +1,6 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -112,3 +114,11 @@ def test_a_bad_manifest_is_named(tmp_path, old, new, cause):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(UserError, match=cause):
         GameStore.open(tmp_path).load()
+
+
+def test_a_list_may_be_read_in_part(command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, redirect_stdout(pipe):
+        command("demos", "list", FORMAT_1)
+    assert command.stderr == ""
