@@ -23,7 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _train(arguments: Namespace) -> str:
     if arguments.config is None and arguments.resume is None:
         raise UserError("Name a config file or an env id, or give --resume RUN_DIR.")
+    from harness.runs.run import Run
     from harness.training.evaluation import describe_score
+    from harness.training.reward_learner import describe_reward
     from harness.training.stored import needs_trust
     from harness.training.trainer import Trainer
 
@@ -39,6 +41,12 @@ def _train(arguments: Namespace) -> str:
             raise
         resume = command_line("train", "--resume", trainer.run_dir)
         raise KeyboardInterrupt(f"To go on: {resume}") from None
+    if Run.open(result.run_dir).holds_a_reward:
+        return (
+            f"Finished after {result.seconds:.1f} s of training: {result.run_dir}\n"
+            f"{describe_reward(result.score, result.run_dir)}\n"
+            f"To train a policy on it, give harness.train reward={result.run_dir}"
+        )
     policy = [result.run_dir, *(["--trust"] if needs_trust(result.run_dir) else [])]
     return (
         f"{'Solved' if result.solved else 'Finished'} after {result.frames:,} frames and "

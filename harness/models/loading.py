@@ -16,7 +16,7 @@ from harness.models.policy import Policy
 from harness.runs.run import Run
 
 POLICY_SUPPLIES = ("observation_space", "action_space")
-_OWN_NETWORKS = ("harness.ConvPolicy",)
+_OWN_NETWORKS = ("harness.ConvPolicy", "harness.RewardNet")
 
 
 def build_policy(
@@ -46,6 +46,8 @@ def load_net(
     trust: bool = False,
 ) -> Policy | None:
     """The network of a run folder with its newest weights, or with those of a `.pth` file in it.
+
+    A run of `harness.TREX` gives a `harness.RewardNet`.
 
     Only with `trust` does it build a class that is not ours, which runs code that the run names.
     """

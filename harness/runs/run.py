@@ -36,7 +36,8 @@ class Run:
         self.net = self.folder / "net.pkl"
         self.metrics = self.folder / "metrics.jsonl"
         self.best_weights = self.folder / "best_net.pth"
-        self.weights = WeightFiles(self.folder.absolute())
+        self.returns_plot = self.folder / "returns.png"
+        self._set_kind(holds_a_reward=False)
         self.resume_states = NumberedFiles(self.folder, "resume", ".pt")
 
     @classmethod
@@ -47,12 +48,13 @@ class Run:
             raise UserError(f"There is no run folder {run.folder}.")
         if not run.exists():
             raise UserError(f"{run.folder} holds no run: it needs run.json and config.yaml.")
-        stored = run.read_manifest()["format_version"]
-        if stored != FORMAT_VERSION:
+        manifest = run.read_manifest()
+        if (stored := manifest["format_version"]) != FORMAT_VERSION:
             raise UserError(
                 f"{run.folder} has format version {stored}, but this harness reads "
                 f"{FORMAT_VERSION}. Upgrade minigrid-harness."
             )
+        run._set_kind(manifest.get("holds_a_reward") is True)
         return run
 
     @classmethod
@@ -91,7 +93,9 @@ class Run:
             raise UserError(f"{self.folder} already holds a run. To continue it: {resume}")
         if self.folder.is_dir():
             taken = [self.config, self.net, self.metrics, self.best_weights, self.pickled_config]
-            taken += map(self.weights.path, self.weights.numbers())
+            taken.append(self.returns_plot)
+            for files in (WeightFiles(self.folder), WeightFiles(self.folder, of_a_reward=True)):
+                taken += map(files.path, files.numbers())
             for path in filter(Path.exists, taken):
                 raise UserError(f"A run in {self.folder} would overwrite {path.name}.")
 
@@ -111,14 +115,20 @@ class Run:
             lock.release()
 
     def write_manifest(
-        self, observation_space: spaces.Space, action_space: spaces.Space, greedy: bool
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        greedy: bool,
+        holds_a_reward: bool = False,
     ) -> None:
+        self._set_kind(holds_a_reward)
         manifest = {
             "format_version": FORMAT_VERSION,
             "versions": installed_versions(),
             "observation_space": describe_space(observation_space),
             "action_space": describe_space(action_space),
             "greedy": greedy,
+            "holds_a_reward": holds_a_reward,
         }
         write_atomically(self.manifest, json.dumps(manifest, indent=2).encode())
 
@@ -139,6 +149,10 @@ class Run:
         if trust and self.pickled_config.exists():
             config |= pickle.loads(self.pickled_config.read_bytes())
         return config
+
+    def _set_kind(self, holds_a_reward: bool) -> None:
+        self.holds_a_reward = holds_a_reward
+        self.weights = WeightFiles(self.folder.absolute(), holds_a_reward)
 
     @contextmanager
     def _damage_reported(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""A run's `policy_net-N.pth` files."""
+"""A run's `policy_net-N.pth` files, or its `reward_net-N.pth` files."""
 
 import logging
 from pathlib import Path
@@ -17,8 +17,8 @@ def plain_weights(net: nn.Module) -> dict[str, Tensor]:
 
 
 class WeightFiles(NumberedFiles):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder, "policy_net", ".pth")
+    def __init__(self, folder: Path, of_a_reward: bool = False) -> None:
+        super().__init__(folder, "reward_net" if of_a_reward else "policy_net", ".pth")
 
     def load(self, net: nn.Module, path: Path) -> None:
         weights = load_tensors(path, weights_only=True)

@@ -1,5 +1,6 @@
 """Builds the objects that a config names, and checks that they can work together."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from gymnasium.spaces import Discrete
 from harness.config.objects import get_obj
 from harness.envs.base import BatchedEnvs
 from harness.envs.catalog import get_num_actions
-from harness.errors import UserError
+from harness.errors import RunFailed, UserError
 from harness.models.inputs import part_spaces, select_parts
 from harness.models.policy import Policy
 from harness.runs.run import Run
@@ -58,6 +59,16 @@ def check_trainable(policy: Policy, observation: Any) -> None:
                 f"policy: its parameter {name} is not used, so it would never be trained. "
                 "Remove it, or freeze it with requires_grad_(False)."
             )
+
+
+def check_finite(net: Policy, figures: dict[str, Any], frames: int) -> None:
+    losses = sum(value for name, value in figures.items() if name.endswith("loss"))
+    weights = torch.stack([each.detach().sum() for each in net.parameters()]).sum()
+    if not math.isfinite(losses + weights.item()):
+        raise RunFailed(
+            f"Training diverged after {frames:,} frames: a loss or a weight is NaN or "
+            "infinite. The last checkpoint stands. Check the rewards, or lower algorithm.lr."
+        )
 
 
 def build_plugin(key: str, block: Any, needs: tuple[str, ...], **supplied: Any) -> Any:

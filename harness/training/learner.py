@@ -7,17 +7,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
 from harness.collection.collector import Collector, rollout_bytes
 from harness.collection.rollout import Rollout
 from harness.envs.base import BatchedEnvs
 from harness.envs.memory import check_memory
-from harness.errors import RunFailed
 from harness.models.devices import find_device
 from harness.models.loading import build_policy
 from harness.rewards.scaling import scale_rewards
-from harness.training.assembly import build_plugin, check_trainable, settle_policy, warm_start
+from harness.runs.run import Run
+from harness.training.assembly import (
+    build_plugin,
+    check_finite,
+    check_trainable,
+    settle_policy,
+    warm_start,
+)
 from harness.training.curriculum import Curriculum
 from harness.training.episodes import EpisodeLog
 from harness.training.evaluation import VALIDATION_SEED, evaluate
@@ -31,6 +36,9 @@ logger = logging.getLogger(__name__)
 
 class Learner:
     """It owns its envs: close it after use."""
+
+    curve_keys = ("return_mean", "success_rate")
+    """The figures of `validate` that make the held-out curve."""
 
     def __init__(self, settings: Settings, is_new: bool = True) -> None:
         self.device = find_device(settings.device)
@@ -46,7 +54,7 @@ class Learner:
 
     def _build(self, settings: Settings, envs: BatchedEnvs, is_new: bool) -> None:
         observation, _ = envs.reset(seed=settings.seed)
-        self.settings = settings._replace(policy=settle_policy(settings, envs, observation))
+        self.settings = settings._replace(policy=self._settle_policy(settings, observation))
         spaces = envs.single_observation_space, envs.single_action_space
         self.policy = build_policy(self.settings.policy, *spaces).to(self.device)
         check_trainable(self.policy, observation)
@@ -54,37 +62,38 @@ class Learner:
             warm_start(self.policy, settings.warm_start)
 
         # A stream for each part, so that adding one leaves the others' numbers as they were.
-        streams = np.random.default_rng(settings.seed).spawn(4)
-        self._rngs = dict(zip(("collector", "algorithm", "bonus", "scaler"), streams, strict=True))
+        names = "collector", "algorithm", "bonus", "scaler", "reward"
+        streams = np.random.default_rng(settings.seed).spawn(len(names))
+        self._rngs = dict(zip(names, streams, strict=True))
         self.algorithm = self._plugin("algorithm", "rollout_steps", "update")
         with globals_kept(self.device):
             self.bonus = self._plugin("bonus", "__call__")
+            self.reward = self._plugin("reward", "__call__")
         self.scaler = self._plugin("scaler", "standardize")
+        self.best_key = "return_mean" if self.reward is None else None
+        """What picks the best weights. With a learned reward, the true return picks nothing."""
 
-        steps = self.algorithm.rollout_steps
-        check_memory(
-            rollout_bytes(self.policy, steps * envs.num_envs),
-            f"A rollout of {steps:,} steps in {envs.num_envs:,} envs",
-            "Lower algorithm.rollout_steps or num_envs.",
-        )
-        reads_simulator = getattr(self.bonus, "reads_simulator", False)
-        if reads_simulator:
-            envs.progress()  # An env without it refuses now, before the run has a folder.
-        self.collector = Collector(
-            envs, self.policy, steps, self._rngs["collector"], reads_simulator
-        )
+        self.collector = self._build_collector()
+        self.round_frames = self.collector.frames
         self.collector.start(settings.seed)
         self.episodes = EpisodeLog(envs.num_envs)
         self.episodes.groups = self.curriculum.groups()
         self.frames = 0
 
+    @property
+    def envs(self) -> BatchedEnvs:
+        return self.curriculum.envs
+
+    @property
+    def episode_count(self) -> int:
+        return self.episodes.count
+
     def learn(self) -> dict[str, Any]:
         """Collects a rollout, updates the policy on it, and returns the figures of both."""
         rollout = self._collect()
-        figures = self.episodes.add(rollout, self.frames + rollout.frames)
-        figures |= {
-            key: figures.get(key, value) for key, value in self.curriculum.figures().items()
-        }
+        figures = self._report(rollout)
+        if self.reward is not None:
+            rollout.rewards = rollout.valid * self.reward(rollout)
         if self.scaler is not None:
             rollout.rewards = scale_rewards(self.scaler, rollout)
         rollout.rewards *= self.settings.reward_scale
@@ -94,7 +103,7 @@ class Learner:
         self.policy.train()
         measures = self.algorithm.update(rollout, self.frames)
         figures |= {name: float(value) for name, value in measures.items()}
-        self._check_finite(figures)
+        check_finite(self.policy, figures, self.frames)
         self.frames += rollout.frames
         if not self.curriculum.is_last and self.episodes.meets(
             None, self.settings.promote_at_success
@@ -114,12 +123,7 @@ class Learner:
         if not (is_met and self.policy.greedy):
             return is_met
         # Training's random actions free an agent from loops in which a greedy one would stay.
-        score = self.validate()
-        figures = score["return_mean"], score["success_rate"]
-        return all(
-            target is None or figure >= target
-            for figure, target in zip(figures, targets, strict=True)
-        )
+        return meets_stop_rule(self.validate(), self.settings)
 
     def validate(self) -> dict[str, Any]:
         """The policy's score on held-out levels. Training is unchanged by it."""
@@ -129,6 +133,32 @@ class Learner:
             return evaluate(
                 self.policy, config, episodes, VALIDATION_SEED, backend=settings.backend
             )
+
+    def conclude(self, run: Run) -> dict[str, Any]:
+        """The final score."""
+        settings = self.settings
+        config, episodes = settings._asdict(), settings.evaluate_episodes
+        return evaluate(self.policy, config, episodes, backend=settings.backend)
+
+    def headline(self, row: dict[str, Any]) -> dict[str, float]:
+        """Texts for the progress bar, each with the figure that it shows."""
+        earned, success = self.episodes.recent()
+        shown = {f"return {earned:.3f}": earned}
+        for label, key in (("std", "return_standardized"), ("sum std", "return_sum_standardized")):
+            shown[f"{label} {row[key]:+.2f}"] = row[key]
+        return shown | {f"success {success:.0%}": success}
+
+    def advice(self, patience: int) -> str | None:
+        """A warning, if the run seems to get nowhere in `patience` frames."""
+        episodes = self.episodes
+        if self.frames - episodes.last_reward_frames >= patience:
+            return (
+                f"No reward in {patience:,} frames. If that lasts, try a bonus "
+                "(bonus.func=harness.FirstVisitBonus) or a longer limit (env.max_steps)."
+            )
+        if self.settings.stop_at_success and episodes.count and math.isnan(episodes.recent()[1]):
+            return "This env does not report success, so stop_at_success cannot end the run."
+        return None
 
     def close(self) -> None:
         self.curriculum.envs.close()
@@ -152,16 +182,44 @@ class Learner:
         if not self.collector.load_state_dict(state["collector"]):
             logger.warning("The envs' state cannot be restored, so they start new episodes.")
             self._restart_envs()
-        for name, rng in self._rngs.items():
-            rng.bit_generator.state = state["rngs"][name]
+        for name, rng_state in state["rngs"].items():
+            self._rngs[name].bit_generator.state = rng_state
         restore_globals(state["global_rngs"], self.device)
 
-    def _collect(self) -> Rollout:
-        algorithm, budget = self.algorithm, self.settings.episodes
-        choose = (
-            partial(algorithm.choose, frames=self.frames) if hasattr(algorithm, "choose") else None
+    def _settle_policy(self, settings: Settings, observation: Any) -> dict[str, Any]:
+        return settle_policy(settings, self.envs, observation)
+
+    def _build_collector(self) -> Collector:
+        steps = self.algorithm.rollout_steps
+        self._check_rollout_fits(steps)
+        reads_simulator = getattr(self.bonus, "reads_simulator", False)
+        if reads_simulator:
+            self.envs.progress()  # An env without it refuses now, before the run has a folder.
+        return Collector(self.envs, self.policy, steps, self._rngs["collector"], reads_simulator)
+
+    def _check_rollout_fits(self, steps: int) -> None:
+        check_memory(
+            rollout_bytes(self.policy, steps * self.envs.num_envs),
+            f"A rollout of {steps:,} steps in {self.envs.num_envs:,} envs",
+            "Lower algorithm.rollout_steps or num_envs.",
         )
-        if not getattr(algorithm, "whole_episodes", False):
+
+    def _takes_whole_episodes(self) -> bool:
+        return getattr(self.algorithm, "whole_episodes", False)
+
+    def _chooser(self) -> Any:
+        choose = getattr(self.algorithm, "choose", None)
+        return None if choose is None else partial(choose, frames=self.frames)
+
+    def _report(self, rollout: Rollout) -> dict[str, Any]:
+        figures = self.episodes.add(rollout, self.frames + rollout.frames)
+        return figures | {
+            key: figures.get(key, value) for key, value in self.curriculum.figures().items()
+        }
+
+    def _collect(self) -> Rollout:
+        choose, budget = self._chooser(), self.settings.episodes
+        if not self._takes_whole_episodes():
             return self.collector.collect(choose)
         left = self.settings.num_envs if budget is None else budget - self.episodes.count
         return self.collector.collect(choose, episodes=left)
@@ -180,14 +238,18 @@ class Learner:
         )
 
     def _stateful_parts(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name) for name in ("algorithm", "bonus", "scaler", "episodes")}
+        names = "algorithm", "bonus", "reward", "scaler", "episodes"
+        parts = {name: getattr(self, name) for name in names}
         return {name: part for name, part in parts.items() if part is not None}
 
-    def _check_finite(self, figures: dict[str, Any]) -> None:
-        losses = sum(value for name, value in figures.items() if name.endswith("loss"))
-        weights = torch.stack([each.detach().sum() for each in self.policy.parameters()]).sum()
-        if not math.isfinite(losses + weights.item()):
-            raise RunFailed(
-                f"Training diverged after {self.frames:,} frames: a loss or a weight is NaN or "
-                "infinite. The last checkpoint stands. Check the rewards, or lower algorithm.lr."
-            )
+
+def meets_stop_rule(score: dict[str, Any], settings: Settings) -> bool:
+    """Whether there is a stop rule, and a held-out score meets it: in a mix, every env's."""
+    targets = {"return_mean": settings.stop_at_return, "success_rate": settings.stop_at_success}
+    met = [
+        each[key] is not None and each[key] >= target
+        for each in score.get("envs", [score])
+        for key, target in targets.items()
+        if target is not None
+    ]
+    return bool(met) and all(met)

@@ -14,6 +14,7 @@ from harness.runs.weights import plain_weights
 from harness.training.interrupts import interrupts_deferred
 from harness.training.learner import Learner
 from harness.training.reports import Reports
+from harness.training.reward_learner import RewardLearner
 
 _FRAMES_WITHOUT_REWARD = 500_000
 
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 class Loop:
     """Goes on from the newest whole checkpoint of `run`, if it has one."""
 
-    def __init__(self, run: Run, learner: Learner) -> None:
+    def __init__(self, run: Run, learner: Learner | RewardLearner) -> None:
         self.run, self.learner = run, learner
         self.seconds = 0.0
         self.best_return = -math.inf
@@ -50,10 +51,10 @@ class Loop:
                 spent = time.perf_counter() - clock
                 clock, self.seconds = clock + spent, self.seconds + spent
                 timing = {"seconds": self.seconds, "fps": (learner.frames - frames) / spent}
-                out.add({"frames": learner.frames} | timing | figures, *learner.episodes.recent())
+                out.add({"frames": learner.frames} | timing | figures, learner.headline(figures))
                 self._warn_of_no_progress()
                 if _crossed(settings.checkpoint_every, frames, learner.frames) or _crossed(
-                    settings.checkpoint_every_episodes, episodes, learner.episodes.count
+                    settings.checkpoint_every_episodes, episodes, learner.episode_count
                 ):
                     self._save(out)
                     clock += self._pause_for(on_checkpoint)
@@ -77,32 +78,20 @@ class Loop:
         return time.perf_counter() - start
 
     def _counts(self) -> tuple[int, int]:
-        return self.learner.frames, self.learner.episodes.count
+        return self.learner.frames, self.learner.episode_count
 
     def _held_out(self, is_due: bool) -> dict[str, Any]:
-        score = self.learner.validate() if is_due else {}
-        if is_due and score["return_mean"] > self.best_return:
-            self.best_return = score["return_mean"]
-            save_tensors(self.run.best_weights, plain_weights(self.learner.policy))
-        return {f"eval_{key}": score.get(key) for key in ("return_mean", "success_rate")}
+        learner, best_key = self.learner, self.learner.best_key
+        score = learner.validate() if is_due else {}
+        if is_due and best_key is not None and score[best_key] > self.best_return:
+            self.best_return = score[best_key]
+            save_tensors(self.run.best_weights, plain_weights(learner.policy))
+        return {f"eval_{key}": score.get(key) for key in learner.curve_keys}
 
     def _warn_of_no_progress(self) -> None:
-        learner, episodes = self.learner, self.learner.episodes
-        if self._has_warned:
-            return
-        if learner.frames - episodes.last_reward_frames >= _FRAMES_WITHOUT_REWARD:
-            advice = (
-                f"No reward in {_FRAMES_WITHOUT_REWARD:,} frames. If that lasts, try a bonus "
-                "(bonus.func=harness.FirstVisitBonus) or a longer limit (env.max_steps)."
-            )
-        elif (
-            learner.settings.stop_at_success and episodes.count and math.isnan(episodes.recent()[1])
-        ):
-            advice = "This env does not report success, so stop_at_success cannot end the run."
-        else:
-            return
-        logger.warning(advice)
-        self._has_warned = True
+        if not self._has_warned and (advice := self.learner.advice(_FRAMES_WITHOUT_REWARD)):
+            logger.warning(advice)
+            self._has_warned = True
 
     def _save(self, reports: Reports) -> None:
         learner, settings = self.learner, self.learner.settings

@@ -14,6 +14,8 @@ from harness.training.settings import with_overrides
 
 Source = str | PathLike[str] | Mapping[str, Any]
 
+_RECIPES_FOR_GAMES = {"harness.CQL": "offline-dqn", "harness.TREX": "trex"}
+
 logger = logging.getLogger(__name__)
 
 
@@ -27,8 +29,9 @@ def load_config(source: Source, overrides: Sequence[str] = ()) -> tuple[str, dic
     if isinstance(source, PathLike) or path.is_file() or path.suffix in (".yaml", ".yml"):
         return path.stem, with_overrides(read_config(path), overrides)
     find_spec(source)
-    env = with_overrides({"env": source}, _about_the_env(overrides))["env"]
-    return source, with_overrides(_recipe_for(env) | {"env": source}, overrides)
+    env = with_overrides({"env": source}, _about(overrides, "env"))["env"]
+    recipe = _teaching_recipe(overrides) or _recipe_for(env)
+    return source, with_overrides(recipe | {"env": source}, overrides)
 
 
 def recipes_folder() -> Path:
@@ -44,8 +47,22 @@ def recipe_index() -> dict[str, list[str]]:
     return {env_id: entry.split() for env_id, entry in index.items()}
 
 
-def _about_the_env(overrides: Sequence[str]) -> list[str]:
-    return [each for each in overrides if each.startswith(("env.", "env="))]
+def _about(overrides: Sequence[str], *keys: str) -> list[str]:
+    starts = tuple(key + sign for key in keys for sign in ".=")
+    return [each for each in overrides if each.startswith(starts)]
+
+
+def _teaching_recipe(overrides: Sequence[str]) -> dict[str, Any] | None:
+    """An env's own recipe is for its own reward, so games and learned rewards have others."""
+    asked = with_overrides({}, _about(overrides, "games", "reward", "algorithm.func"))
+    if asked.get("games") is not None:
+        name = _RECIPES_FOR_GAMES.get(str(asked["algorithm"]["func"]), "cloning")
+    elif asked.get("reward") is not None:
+        name = "learned-reward"
+    else:
+        return None
+    logger.info("Using the %s recipe.", name)
+    return read_config(recipes_folder() / f"{name}.yaml")
 
 
 def _recipe_for(env: Any) -> dict[str, Any]:

@@ -49,16 +49,12 @@ class Reports(ExitStack):
         if logging.getLogger("harness").handlers:
             self.enter_context(logging_redirect_tqdm([logging.getLogger("harness")]))
 
-    def add(self, row: Row, recent_return: float, recent_success: float) -> None:
+    def add(self, row: Row, shown: dict[str, float]) -> None:
         self.metrics.append(row)
         if self._board is not None:
             for key, value in row.items():
                 if key != "frames" and value is not None and math.isfinite(value):
                     self._board.add_scalar(key, value, row["frames"])
-        shown = {f"return {recent_return:.3f}": recent_return}
-        for label, key in (("std", "return_standardized"), ("sum std", "return_sum_standardized")):
-            shown[f"{label} {row[key]:+.2f}"] = row[key]
-        shown[f"success {recent_success:.0%}"] = recent_success
         known = [text for text, value in shown.items() if not math.isnan(value)]
         self._bar.set_postfix_str(", ".join(known), refresh=False)
         self._bar.update(min(row[self._unit], self._total) - self._bar.n)

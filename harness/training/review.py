@@ -62,9 +62,9 @@ def review(groups: Sequence[Group], options: Options) -> dict[str, Any]:
 
 
 def _score(history: History, options: Options) -> list[_Task]:
-    """Of the newest whole checkpoint. A run that has just started has none."""
+    """Of the newest whole checkpoint. A run that has just started has none, nor has a reward."""
     checkpoints = history.run.weights.numbers()
-    if not checkpoints:
+    if not checkpoints or history.run.holds_a_reward:
         return []
     logger.info("Scoring %s", history.name)
     policy, config = open_policy(history.run.folder, None, options.trust)

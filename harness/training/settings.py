@@ -12,8 +12,10 @@ from harness.config.types import Block, Count, Fraction, NonNegativeInt, Positiv
 from harness.envs.vector import MAX_ENVS, MAX_WORKERS
 from harness.errors import UserError
 from harness.models.loading import POLICY_SUPPLIES
+from harness.training.combinations import check_combinations, learns_a_reward
 
 PLUGIN_SUPPLIES = ("policy", "rng", "num_envs")
+_REWARD_LEARNING_SUPPLIES = ("policy", "rng", "games", "ranks")
 TEST_SEED = 1_000_000_000
 """Levels from this seed up are held out."""
 
@@ -38,6 +40,9 @@ class Settings(NamedTuple):
     curriculum: list[Task] = []  # noqa: RUF012
     promote_at_success: Fraction = 0.9
     warm_start: str | None = None
+    games: str | None = None
+    ranking: str | None = None
+    reward: Block | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     frames: NonNegativeInt | None = 1_000_000
     episodes: Count | None = None
@@ -75,10 +80,15 @@ def check_settings(config: Mapping[str, Any]) -> Settings:
         check_block(block, f"wrappers.{index}", positional=1)
         for index, block in enumerate(values["wrappers"])
     ]
+    is_reward = learns_a_reward(values["algorithm"])
+    if is_reward and values["policy"]["func"] == Settings._field_defaults["policy"]["func"]:
+        values["policy"]["func"] = "harness.RewardNet"
     values["policy"] = check_block(values["policy"], "policy", POLICY_SUPPLIES)
-    for key in ("algorithm", "bonus", "scaler"):
+    supplies = _REWARD_LEARNING_SUPPLIES if is_reward else PLUGIN_SUPPLIES
+    for key in ("algorithm", "bonus", "scaler", "reward"):
         if values[key] is not None:
-            values[key] = check_block(values[key], key, PLUGIN_SUPPLIES)
+            values[key] = check_block(values[key], key, supplies)
+    check_combinations(values)
     return Settings(**values)
 
 
@@ -110,8 +120,17 @@ def _in_full(config: Mapping[str, Any]) -> dict[str, Any]:
     full = dict(config)
     for key in full.keys() & {"env", "curriculum"}:
         full[key] = _task_in_full(full[key])
-    if isinstance(full.get("warm_start"), PathLike):
-        full["warm_start"] = fspath(full["warm_start"])
+    for key in ("warm_start", "games", "ranking", "reward"):
+        if isinstance(full.get(key), PathLike):
+            full[key] = fspath(full[key])
+    if isinstance(full.get("reward"), str):
+        full["reward"] = {"path": full["reward"]}
+    if isinstance(full.get("reward"), dict):
+        reward = {"func": "harness.LearnedReward"} | full["reward"]
+        full["reward"] = {
+            key: fspath(value) if isinstance(value, PathLike) else value
+            for key, value in reward.items()
+        }
     for key in ("policy", "algorithm"):
         block = {} if full.get(key) is None else full[key]
         if isinstance(block, dict):

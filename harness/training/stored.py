@@ -17,7 +17,10 @@ def open_policy(
     path: str | PathLike[str], env_id: str | None, trust: bool
 ) -> tuple[Policy, dict[str, Any]]:
     """The policy and its run's config. Another `env_id` keeps the wrappers and the view size."""
-    config = Run.of_policy(path)[0].read_config(trust)
+    run = Run.of_policy(path)[0]
+    if run.holds_a_reward:
+        raise UserError(f"{path} holds a reward, not a policy. To train one on it: reward={path}")
+    config = run.read_config(trust)
     if env_id is not None:
         own = [member["env"] for member in members(config).values()]
         kept = {key: own[0][key] for key in _VIEW_ARGUMENTS if key in own[0]}

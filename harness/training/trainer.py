@@ -15,11 +15,13 @@ from harness.errors import UserError
 from harness.models.pickling import dumps
 from harness.runs.files import write_atomically
 from harness.runs.run import Run
-from harness.training.evaluation import evaluate
+from harness.training.combinations import learns_a_reward
 from harness.training.learner import Learner
 from harness.training.loop import Loop
+from harness.training.offline import OfflineLearner
 from harness.training.recipes import Source, load_config
 from harness.training.reports import tensorboard_writer
+from harness.training.reward_learner import RewardLearner
 from harness.training.settings import Settings, check_settings, with_overrides
 
 _CHANGEABLE_ON_RESUME = ("frames", "episodes", "device", "threads")
@@ -35,7 +37,7 @@ class Result(NamedTuple):
     solved: bool
     """Whether the stop rule ended the run."""
     score: dict[str, Any]
-    """On held-out levels, with the keys of `harness.evaluate --json`."""
+    """On held-out levels, with the keys of `harness.evaluate --json`; or a reward's."""
 
 
 class Trainer:
@@ -97,18 +99,17 @@ class Trainer:
             is_untrained = (
                 self._run is None or self._is_new or not self._run.resume_states.numbers()
             )
-            learner = stack.enter_context(closing(Learner(settings, is_untrained)))
-            config, envs = settings._asdict(), learner.collector.envs
-            files = _config_files(learner.settings)
+            learner = stack.enter_context(closing(_build_learner(settings, is_untrained)))
+            envs, files = learner.envs, _config_files(learner.settings)
             logger.info("Backend: %s, because %s.", envs.backend, envs.backend_reason)
 
             run = self._run = self._run or Run.claim_name(f"{self._name}-seed{settings.seed}")
             if self._is_new:
                 stack.enter_context(run.locked())
                 run.check_unused()
-                run.write_manifest(
-                    envs.single_observation_space, envs.single_action_space, learner.policy.greedy
-                )
+                spaces = envs.single_observation_space, envs.single_action_space
+                is_reward = isinstance(learner, RewardLearner)
+                run.write_manifest(*spaces, learner.policy.greedy, is_reward)
             loop = Loop(run, learner)
             if self._is_extended:
                 _extend(learner)
@@ -118,15 +119,19 @@ class Trainer:
             self._is_new = False
             logger.info("Run folder: %s", run.folder)
             loop.train(on_checkpoint)
-            score = evaluate(
-                learner.policy, config, settings.evaluate_episodes, backend=settings.backend
-            )
+            score = learner.conclude(run)
         return Result(run.folder, learner.frames, loop.seconds, learner.is_solved(), score)
 
 
-def _extend(learner: Learner) -> None:
+def _build_learner(settings: Settings, is_new: bool) -> Learner | RewardLearner:
+    if learns_a_reward(settings.algorithm):
+        return RewardLearner(settings, is_new)
+    return (Learner if settings.games is None else OfflineLearner)(settings, is_new)
+
+
+def _extend(learner: Learner | RewardLearner) -> None:
     budget = learner.settings.frames
-    if budget is not None and budget + learner.collector.frames <= learner.frames:
+    if budget is not None and budget + learner.round_frames <= learner.frames:
         raise UserError(f"frames: the run has already trained for {learner.frames:,} frames.")
     if learner.is_solved():
         logger.info("The run has met its stop rule, so it goes on without one.")

@@ -1,0 +1,136 @@
+"""A reward from ranked games (T-REX: Brown et al., 2019)."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
+
+from harness.collection.game_envs import views_at
+from harness.collection.table import ObservationTable
+from harness.config.schedules import Schedule, make_callable
+from harness.config.types import Count, NonNegative
+from harness.envs.memory import check_memory
+from harness.episodes.games import Games
+from harness.errors import UserError
+from harness.models.adam import Adam
+from harness.models.arrays import to_np, to_tensor
+from harness.models.reward_net import RewardNet
+
+Indices = NDArray[np.int64]
+
+_MOST_HELD_OUT = 1000
+
+
+def bradley_terry_loss(worse: Tensor, better: Tensor) -> Tensor:
+    """`-mean(log(exp(better) / (exp(worse) + exp(better))))`, for the returns of pairs."""
+    return functional.softplus(worse - better).mean()
+
+
+def pair_accuracy(ranks: Indices, returns: NDArray[Any]) -> float:
+    """The share of the pairs of unequal rank that `returns` orders alike; NaN without any."""
+    is_better = ranks[:, None] > ranks
+    return float((returns[:, None] > returns)[is_better].mean()) if is_better.any() else np.nan
+
+
+class TREX:
+    """Trains a `RewardNet` so that a snippet of a better game sums to more than one of a worse.
+
+    Both snippets of a pair have one length, from `shortest` to `longest`, unless a game is
+    shorter. `sparsity` weighs the rewards' absolute values, which leaves an agent little noise
+    to exploit. The share `held_out` of the games is never trained on.
+    """
+
+    learns_from_games = True
+    learns_a_reward = True
+
+    def __init__(
+        self,
+        policy: RewardNet,
+        games: Games,
+        ranks: Indices,
+        rng: np.random.Generator,
+        pairs: Count = 32,
+        updates: Count = 16,
+        shortest: Count = 10,
+        longest: Count = 40,
+        lr: Schedule = 2e-3,
+        sparsity: NonNegative = 0.01,
+        held_out: Annotated[float, Field(ge=0, lt=1)] = 0.2,
+    ) -> None:
+        if shortest > longest:
+            raise UserError(f"algorithm.shortest: {shortest} is more than algorithm.longest.")
+        self.net, self.games, self.rng, self.sparsity = policy, games, rng, sparsity
+        self.pairs, self.updates, self._snippet_range = pairs, updates, (shortest, longest + 1)
+        self.lr, self.optimizer = make_callable(lr), Adam(policy)
+
+        self.ranks, self._lengths = ranks, games.lengths
+        order = self.ranks.argsort(kind="stable")
+        count = min(round(held_out * len(order)), len(order) - 2, _MOST_HELD_OUT)
+        # Spread evenly over the ranking. The worst and the best stay, so a pair is always left.
+        places = np.linspace(0, len(order) - 1, count + 2)[1:-1].round().astype(int)
+        self.held_out = order[places] if count > 1 else order[:0]
+        self._trained = order[~np.isin(order, self.held_out)]
+
+        most = int(games.lengths.max())
+        self.most_frames = 2 * updates * pairs * min(longest, most)
+        self._capacity = max(self.most_frames // updates, most)
+        view_bytes = sum(np.prod(each.shape) for each in policy.input_spaces().values())
+        check_memory(20 * self._capacity * view_bytes, f"{pairs:,} pairs", "Lower algorithm.pairs.")
+        self._table = ObservationTable(policy.input_spaces(), self._capacity)
+
+    def update(self, frames: int) -> tuple[int, dict[str, float]]:
+        """`updates` gradient steps. Gives the number of steps in their snippets, and figures."""
+        lr, steps, measures = self.lr(frames), 0, []
+        for _ in range(self.updates):
+            games = self._draw_pairs().ravel()
+            wanted = np.tile(self.rng.integers(*self._snippet_range, self.pairs), 2)
+            lengths = np.minimum(wanted, self._lengths[games])
+            starts = self.rng.integers(self._lengths[games] - lengths + 1)
+            rewards, sums = self._pay(games, starts, lengths)
+            worse, better = sums.chunk(2)
+            loss = bradley_terry_loss(worse, better)
+            self.optimizer.minimize(loss + self.sparsity * rewards.abs().sum() / len(games), lr)
+            steps += len(rewards)
+            measures.append((loss.item(), (better > worse).float().mean().item()))
+        ranking_loss, accuracy = np.mean(measures, axis=0).tolist()
+        return steps, {"ranking_loss": ranking_loss, "snippet_accuracy": accuracy, "lr": lr}
+
+    @torch.no_grad()
+    def learned_returns(self, games: Indices) -> NDArray[np.float64]:
+        lengths, size = self._lengths, self._capacity // int(self._lengths.max())
+        returns = np.zeros(len(games))
+        for first in range(0, len(games), size):
+            some = games[first : first + size]
+            returns[first : first + size] = to_np(self._pay(some, 0 * some, lengths[some])[1])
+        return returns
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"optimizer": self.optimizer.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(state["optimizer"])
+
+    def _draw_pairs(self) -> Indices:
+        """(2, pairs): games, and above each a better one."""
+        ranks = self.ranks[self._trained]
+        first = self.rng.integers(len(ranks), size=self.pairs)
+        low, high = (ranks.searchsorted(ranks[first], side) for side in ("left", "right"))
+        second = self.rng.integers(len(ranks) - (high - low))
+        second += (second >= low) * (high - low)
+        return self._trained[np.sort([first, second], axis=0)]
+
+    def _pay(self, games: Indices, starts: Indices, lengths: Indices) -> tuple[Tensor, Tensor]:
+        """The reward of every step of these snippets, and each snippet's sum."""
+        net, table = self.net, self._table
+        snippets = np.repeat(np.arange(len(games)), lengths)
+        steps = np.arange(len(snippets)) + (starts + lengths - lengths.cumsum())[snippets]
+        views = (views_at(self.games, net.reads, games[snippets], steps + k) for k in (0, 1))
+        table.clear()
+        rows = to_tensor(table.add(net.join(*views)), net.device)
+        rewards = net(*net.tensors(table.parts(slice(table.count)))).index_select(0, rows)
+        sums = rewards.new_zeros(len(games)).index_add(0, to_tensor(snippets, net.device), rewards)
+        return rewards, sums

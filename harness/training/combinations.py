@@ -1,0 +1,48 @@
+"""Refuses the keys that cannot work with recorded games, or with a learned reward."""
+
+from typing import Any
+
+from harness.config.objects import find_callable, name_of
+from harness.errors import UserError
+
+STOP_RULES = ("stop_at_success", "stop_at_return")
+
+_OF_PLAY = ("bonus", "levels", "curriculum")
+_OF_A_POLICY = ("reward", "scaler", "episodes", "checkpoint_every_episodes", *STOP_RULES)
+
+
+def learns_a_reward(algorithm: dict[str, Any]) -> bool:
+    try:
+        return getattr(find_callable(algorithm["func"]), "learns_a_reward", False)
+    except UserError as error:
+        raise UserError(f"algorithm.func: {error}") from None
+
+
+def check_combinations(values: dict[str, Any]) -> None:
+    """`values` are a config's, with its blocks checked."""
+    algorithm = find_callable(values["algorithm"]["func"])
+    name, has_games = name_of(algorithm), values["games"] is not None
+    if getattr(algorithm, "learns_from_games", False) != has_games:
+        raise UserError(
+            f"games: {name} learns from its own play. For recorded games, set algorithm.func to "
+            "harness.Cloning, harness.CQL or harness.TREX."
+            if has_games
+            else f"games is required: {name} learns from a folder of recorded games."
+        )
+    if learns_a_reward(values["algorithm"]):
+        _refuse(values, _OF_A_POLICY, f"{name} trains no policy")
+    else:
+        _refuse(values, ("ranking",), "only harness.TREX reads it")
+    if has_games:
+        _refuse(values, _OF_PLAY, "nothing is played while learning from games")
+    if values["reward"] is not None:
+        reason = "it goes by the true reward, which a run on a learned one only reports"
+        _refuse(values, (*STOP_RULES, "curriculum"), reason)
+    if has_games and values["evaluate_every"] is None:
+        _refuse(values, STOP_RULES, "with games it needs the held-out scores of evaluate_every")
+
+
+def _refuse(values: dict[str, Any], keys: tuple[str, ...], reason: str) -> None:
+    for key in keys:
+        if values[key] not in (None, []):
+            raise UserError(f"{key}: {reason}. Set {key}=null.")
