@@ -1,5 +1,5 @@
 # Learn a reward from ranked games. Give it `env` and `games`.
 policy: {func: harness.RewardNet}
 algorithm: {func: harness.TREX}
-frames: 500_000
-evaluate_every: 100_000
+frames: 1_000_000
+evaluate_every: 250_000

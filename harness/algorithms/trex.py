@@ -23,6 +23,7 @@ from harness.models.reward_net import RewardNet
 Indices = NDArray[np.int64]
 
 _MOST_HELD_OUT = 1000
+_OFFSET_RATE = 0.1
 
 
 def bradley_terry_loss(worse: Tensor, better: Tensor) -> Tensor:
@@ -53,12 +54,12 @@ class TREX:
         games: Games,
         ranks: Indices,
         rng: np.random.Generator,
-        pairs: Count = 32,
+        pairs: Count = 16,
         updates: Count = 16,
-        shortest: Count = 10,
-        longest: Count = 40,
+        shortest: Count = 100,
+        longest: Count = 400,
         lr: Schedule = 2e-3,
-        sparsity: NonNegative = 0.01,
+        sparsity: NonNegative = 0.05,
         held_out: Annotated[float, Field(ge=0, lt=1)] = 0.2,
     ) -> None:
         if shortest > longest:
@@ -67,7 +68,7 @@ class TREX:
         self.pairs, self.updates, self._snippet_range = pairs, updates, (shortest, longest + 1)
         self.lr, self.optimizer = make_callable(lr), Adam(policy)
 
-        self.ranks, self._lengths = ranks, games.lengths
+        self.ranks, self._lengths, self._terminated = ranks, games.lengths, games.terminated
         order = self.ranks.argsort(kind="stable")
         count = min(round(held_out * len(order)), len(order) - 2, _MOST_HELD_OUT)
         # Spread evenly over the ranking. The worst and the best stay, so a pair is always left.
@@ -84,16 +85,21 @@ class TREX:
 
     def update(self, frames: int) -> tuple[int, dict[str, float]]:
         """`updates` gradient steps. Gives the number of steps in their snippets, and figures."""
-        lr, steps, measures = self.lr(frames), 0, []
+        net, lr, steps, measures = self.net, self.lr(frames), 0, []
         for _ in range(self.updates):
             games = self._draw_pairs().ravel()
             wanted = np.tile(self.rng.integers(*self._snippet_range, self.pairs), 2)
             lengths = np.minimum(wanted, self._lengths[games])
-            starts = self.rng.integers(self._lengths[games] - lengths + 1)
-            rewards, sums = self._pay(games, starts, lengths)
-            worse, better = sums.chunk(2)
+            # A start past either end is moved inside. Else a long game's end would hardly be seen.
+            last = self._lengths[games] - lengths
+            starts = self.rng.integers(-lengths, last + lengths + 1).clip(0, last)
+            rewards, goes_on, sums = self._pay(games, starts, lengths)
+            worse, better = (sums - rewards.mean() * to_tensor(lengths, net.device)).chunk(2)
             loss = bradley_terry_loss(worse, better)
-            self.optimizer.minimize(loss + self.sparsity * rewards.abs().sum() / len(games), lr)
+            outputs = rewards + net.offset
+            noise = (outputs.abs() * goes_on).sum() / len(games)
+            self.optimizer.minimize(loss + self.sparsity * noise, lr)
+            net.offset.lerp_(outputs.detach().mean(), _OFFSET_RATE)
             steps += len(rewards)
             measures.append((loss.item(), (better > worse).float().mean().item()))
         ranking_loss, accuracy = np.mean(measures, axis=0).tolist()
@@ -105,7 +111,7 @@ class TREX:
         returns = np.zeros(len(games))
         for first in range(0, len(games), size):
             some = games[first : first + size]
-            returns[first : first + size] = to_np(self._pay(some, 0 * some, lengths[some])[1])
+            returns[first : first + size] = to_np(self._pay(some, 0 * some, lengths[some])[2])
         return returns
 
     def state_dict(self) -> dict[str, Any]:
@@ -123,14 +129,17 @@ class TREX:
         second += (second >= low) * (high - low)
         return self._trained[np.sort([first, second], axis=0)]
 
-    def _pay(self, games: Indices, starts: Indices, lengths: Indices) -> tuple[Tensor, Tensor]:
-        """The reward of every step of these snippets, and each snippet's sum."""
+    def _pay(self, games: Indices, starts: Indices, lengths: Indices) -> tuple[Tensor, ...]:
+        """For every step of these snippets its reward and whether the game goes on; and each snippet's sum."""
         net, table = self.net, self._table
         snippets = np.repeat(np.arange(len(games)), lengths)
         steps = np.arange(len(snippets)) + (starts + lengths - lengths.cumsum())[snippets]
         views = (views_at(self.games, net.reads, games[snippets], steps + k) for k in (0, 1))
         table.clear()
-        rows = to_tensor(table.add(net.join(*views)), net.device)
-        rewards = net(*net.tensors(table.parts(slice(table.count)))).index_select(0, rows)
+        ends = (self._terminated[games][snippets]) & (steps + 1 == self._lengths[games][snippets])
+        places = to_tensor(2 * table.add(net.join(*views)) + ends, net.device)
+        rewards = (
+            net(*net.tensors(table.parts(slice(table.count)))).flatten().index_select(0, places)
+        )
         sums = rewards.new_zeros(len(games)).index_add(0, to_tensor(snippets, net.device), rewards)
-        return rewards, sums
+        return rewards, to_tensor(~ends, net.device), sums

@@ -14,11 +14,14 @@ from harness.models.layers import Dense
 
 
 class RewardNet(ConvPolicy):
-    """The standard policy's layers over the views before and after a step, with one output.
+    """The standard policy's layers over the views before and after a step.
 
-    One view would not do: MiniGrid hides the goal under an agent that stands on it. It reads no
-    action, so it also learns from games that lack them.
+    A step that terminates its episode has an output of its own: MiniGrid hides the goal under an
+    agent that stands on it. It reads no action, so it also learns from games that lack them.
     """
+
+    offset: Tensor
+    """Is taken off every reward, so that the mean step of the training games pays nothing."""
 
     def __init__(
         self,
@@ -34,14 +37,18 @@ class RewardNet(ConvPolicy):
         layers = pixels, channels, kernel, stride, hidden, embedding, mission
         super().__init__(observation_space, None, "auto", *layers, stack=2)
         del self.actor, self.critic
-        self.head = Dense(self._width, 1, gain=0.01)
+        self.head = Dense(self._width, 2, gain=0.01)
+        self.register_buffer("offset", torch.zeros(()))
 
     def forward(self, *parts: Tensor) -> Tensor:  # type: ignore[override]
-        """(N,) rewards. The first part holds both views, along the channel axis."""
+        """(N, 2): each step's reward if its episode goes on, and if it terminates.
+
+        The first part holds both views, along the channel axis.
+        """
         x = self._perceive(*parts)
         for layer in self.hidden:
             x = layer(x).relu()
-        return self.head(x).squeeze(1)
+        return self.head(x) - self.offset
 
     def join(self, before: Parts, after: Parts) -> Parts:
         """The input for the steps that lead from one batch of observations to another."""
@@ -49,9 +56,10 @@ class RewardNet(ConvPolicy):
         return before | {name: np.concatenate([before[name], after[name]], axis=-1)}
 
     @torch.inference_mode()
-    def reward(self, obs: Any, next_obs: Any) -> float:
+    def reward(self, obs: Any, next_obs: Any, terminated: bool = False) -> float:
         """The reward of one step, from the observations as the env gives them."""
-        return self(*self.tensors(self.join(*map(self.batch_of_one, (obs, next_obs))))).item()
+        step = self.join(self.batch_of_one(obs), self.batch_of_one(next_obs))
+        return self(*self.tensors(step))[0, int(terminated)].item()
 
     def check_fits(self, observation_space: spaces.Space, action_space: spaces.Space) -> None:
         """Only the observations must fit."""

@@ -49,7 +49,8 @@ class LearnedReward:
         steps = rollout.rows[:-1][valid] * table.count + rollout.next_rows[valid]
         distinct, places = np.unique(steps, return_inverse=True)
         inputs = net.join(*map(table.parts, np.divmod(distinct, table.count)))
-        paid = to_np(net(*net.tensors(inputs))).astype(np.float64)[places]
+        paid = to_np(net(*net.tensors(inputs))).astype(np.float64)
+        paid = paid[places, rollout.terminated[valid].astype(int)]
         rewards = np.zeros(valid.shape)
         rewards[valid] = paid - paid.mean() if self.centre else paid
         return rewards
