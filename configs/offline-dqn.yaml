@@ -2,5 +2,5 @@
 policy: {func: harness.ConvPolicy, mission: auto}
 algorithm: {func: harness.CQL}
 reward_scale: 10
-frames: 500_000
-evaluate_every: 100_000
+frames: 200_000
+evaluate_every: 50_000

@@ -41,8 +41,10 @@ class TREX:
     """Trains a `RewardNet` so that a snippet of a better game sums to more than one of a worse.
 
     Both snippets of a pair have one length, from `shortest` to `longest`, unless a game is
-    shorter. `sparsity` weighs the rewards' absolute values, which leaves an agent little noise
-    to exploit. The share `held_out` of the games is never trained on.
+    shorter. Their rewards are centred first, as an agent's will be, so the order must be explained
+    by events rather than by a price on every step. `sparsity` weighs the size of the rewards that
+    an agent could collect again and again: all but those of terminating steps. The share
+    `held_out` of the games is never trained on.
     """
 
     learns_from_games = True
@@ -130,13 +132,13 @@ class TREX:
         return self._trained[np.sort([first, second], axis=0)]
 
     def _pay(self, games: Indices, starts: Indices, lengths: Indices) -> tuple[Tensor, ...]:
-        """For every step of these snippets its reward and whether the game goes on; and each snippet's sum."""
+        """Each step's reward, whether its game goes on after it, and each snippet's sum."""
         net, table = self.net, self._table
         snippets = np.repeat(np.arange(len(games)), lengths)
         steps = np.arange(len(snippets)) + (starts + lengths - lengths.cumsum())[snippets]
         views = (views_at(self.games, net.reads, games[snippets], steps + k) for k in (0, 1))
         table.clear()
-        ends = (self._terminated[games][snippets]) & (steps + 1 == self._lengths[games][snippets])
+        ends = self._terminated[games][snippets] & (steps + 1 == self._lengths[games][snippets])
         places = to_tensor(2 * table.add(net.join(*views)) + ends, net.device)
         rewards = (
             net(*net.tensors(table.parts(slice(table.count)))).flatten().index_select(0, places)

@@ -1,6 +1,6 @@
 """A network that says what a step is worth."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from gymnasium import spaces
 from pydantic import Field
 from torch import Tensor
 
+from harness.errors import UserError
 from harness.models.conv_policy import ConvPolicy, Side, Widths
 from harness.models.inputs import Parts
 from harness.models.layers import Dense
@@ -60,6 +61,9 @@ class RewardNet(ConvPolicy):
         """The reward of one step, from the observations as the env gives them."""
         step = self.join(self.batch_of_one(obs), self.batch_of_one(next_obs))
         return self(*self.tensors(step))[0, int(terminated)].item()
+
+    def step(self, *_: Any, **__: Any) -> NoReturn:
+        raise UserError("A reward network takes no actions. Call its reward(obs, next_obs).")
 
     def check_fits(self, observation_space: spaces.Space, action_space: spaces.Space) -> None:
         """Only the observations must fit."""
