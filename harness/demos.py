@@ -1,5 +1,6 @@
 """Record games from a saved policy, from each of a run's checkpoints, or from the BabyAI bot."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _record(arguments: Namespace) -> str:
+    gc.set_threshold(100_000)  # By default, collecting takes a second of the start-up.
     import torch
 
     from harness.episodes.from_bot import record_bot
