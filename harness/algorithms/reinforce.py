@@ -33,8 +33,9 @@ class REINFORCE(Algorithm):
     def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
         episodes = EpisodeBatch(rollout)
         advantages = episodes.discounted_returns(self.gamma) - episodes.baselines
+        weights = self.value_weight, self.entropy_weight(frames)
         loss, measures = actor_critic_loss(
-            self.policy, rollout, advantages, self.value_weight, self.entropy_weight(frames)
+            self.policy, rollout, advantages, *weights, standardized=True
         )
         self.optimizer.minimize(loss, lr := self.lr(frames))
         return measures | {"lr": lr, "complete_rate": float(episodes.complete.mean())}

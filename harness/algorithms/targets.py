@@ -23,13 +23,16 @@ def actor_critic_loss(
     advantages: Floats,
     value_weight: float,
     entropy_weight: float,
+    standardized: bool = False,
 ) -> tuple[Tensor, dict[str, float]]:
-    """`-mean(log p * z(A)) + value_weight * mean((V - target)^2) - entropy_weight * entropy`.
+    """`-mean(log p * A) + value_weight * mean((V - target)^2) - entropy_weight * entropy`.
 
-    The target is the rollout's value plus the advantage A, and z standardises over valid steps.
+    The target is the rollout's value plus the advantage A. In a short rollout without reward, A
+    is only the value's noise, which `standardized` would blow up until the policy collapses.
     """
     targets, valid, scores = advantages + rollout.values, rollout.valid, advantages.copy()
-    scores[valid] = standardize(advantages[valid])
+    if standardized:
+        scores[valid] = standardize(advantages[valid])
     batch = whole_batch(policy, rollout)
     log_probs, entropies = policy.distribution.score(batch.outputs, batch.take(rollout.actions))
     policy_loss = -(log_probs * batch.take(scores)).mean()
