@@ -97,7 +97,7 @@ class DQN(Algorithm):
         table, device, lr = self._sampled, self.policy.device, self.lr(frames)
         table.clear()
         rows, next_rows = table.add(batch.inputs), table.add(batch.next_inputs)
-        actions = to_tensor(batch.actions[:, None], device)
+        actions = to_tensor(batch.actions, device)
         with torch.no_grad():
             targets = double_q_targets(
                 to_tensor(batch.returns, device),
@@ -107,18 +107,21 @@ class DQN(Algorithm):
             )
         losses = []
         for piece in np.array_split(np.arange(len(rows)), min(self.updates, len(rows))):
-            chosen = q_values(*run_on_rows(self.policy, table, rows[piece])).gather(
-                1, actions[piece]
-            )
-            loss = functional.smooth_l1_loss(chosen[:, 0], targets[piece])
+            q = q_values(*run_on_rows(self.policy, table, rows[piece]))
+            loss, terms = self._loss(q, actions[piece], targets[piece], frames)
             self.optimizer.minimize(loss, lr)
-            losses.append(loss.item())
-        return {
-            "q_loss": float(np.mean(losses)),
-            "q_mean": targets.mean().item(),
-            "epsilon": self.epsilon(frames),
-            "lr": lr,
-        }
+            losses.append(terms)
+        means = {name: float(np.mean([terms[name] for terms in losses])) for name in losses[0]}
+        return means | {"q_mean": targets.mean().item(), "lr": lr} | self._rates(frames)
+
+    def _loss(
+        self, q: Tensor, actions: Tensor, targets: Tensor, frames: int
+    ) -> tuple[Tensor, dict[str, float]]:
+        loss = functional.smooth_l1_loss(q.gather(1, actions[:, None])[:, 0], targets)
+        return loss, {"q_loss": loss.item()}
+
+    def _rates(self, frames: int) -> dict[str, float]:
+        return {"epsilon": self.epsilon(frames)}
 
     def state_dict(self) -> dict[str, Any]:
         parts = {"replay": self.replay.state_dict(), "target": self.target.state_dict()}

@@ -175,9 +175,9 @@ def merit(runs: list[Entry], objective: str) -> float:
     if objective == "time":
         return -fmean((run.seconds or 0.0) if run.solved else math.inf for run in runs)
     key = "success_rate" if objective == "success" else "return_mean"
-    values = [run.score[key] for run in runs if run.score]
+    values = [run.score.get(key) for run in runs if run.score]
     if None in values:
-        raise UserError("This env reports no success. Use --objective return, and another --out.")
+        raise UserError(f"These runs report no {key}. Use another --objective, and another --out.")
     return fmean(values)
 
 
