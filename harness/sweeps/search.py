@@ -177,7 +177,8 @@ def merit(runs: list[Entry], objective: str) -> float:
     key = "success_rate" if objective == "success" else "return_mean"
     values = [run.score.get(key) for run in runs if run.score]
     if None in values:
-        raise UserError(f"These runs report no {key}. Use another --objective, and another --out.")
+        other = "return" if objective == "success" else "time"
+        raise UserError(f"These runs report no {key}. Use --objective {other}, and another --out.")
     return fmean(values)
 
 
