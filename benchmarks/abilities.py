@@ -31,6 +31,7 @@ CASES = [
     ("Pendulum-v1",),
     (MEMORY,),
     (MEMORY, "policy.memory=null"),
+    (MEMORY, "policy.memory=null", "curriculum=[]", "frames=2e6"),
     (FETCH,),
     ("BabyAI-GoToLocal-v0",),
     ("MiniGrid-KeyCorridorS4R3-v0",),
