@@ -1,26 +1,29 @@
 """Recurrent layers. Each keeps its whole state in one (N, size) tensor, with its output first."""
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from harness.models.layers import Dense
+from harness.models.unrolled import UnrolledGru, UnrolledLstm
 
 
-class Memory(nn.Module):
-    """`forward(prepared, state)` gives the next state."""
-
+class Memory(nn.Module, ABC):
     size: int
 
+    @abstractmethod
     def prepare(self, x: Tensor) -> Tensor:
         """All that depends on the input alone, and so is done once for each distinct view."""
-        return x
 
+    @abstractmethod
     def unroll(self, prepared: Tensor, state: Tensor, keeps: Tensor) -> Tensor:
         """The state after each of T steps. `keeps` is (T, N, 1), and 0 where an episode starts."""
-        states = []
-        for step, keep in zip(prepared, keeps, strict=True):
-            states.append(state := self(step, state * keep))
-        return torch.stack(states)
+
+    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
+        """The state after one step."""
+        return self.unroll(prepared[None], state, state.new_ones(1, len(state), 1))[0]
 
 
 class Gru(Memory):
@@ -29,8 +32,11 @@ class Gru(Memory):
         self.size, self.cell = width, nn.GRUCell(width, width)
         self.cell.bias_hh.data[width : 2 * width] = _holding_biases(width)
 
-    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
-        return self.cell(prepared, state)
+    def prepare(self, x: Tensor) -> Tensor:
+        return functional.linear(x, self.cell.weight_ih, self.cell.bias_ih)
+
+    def unroll(self, prepared: Tensor, state: Tensor, keeps: Tensor) -> Tensor:
+        return UnrolledGru.apply(prepared, state, keeps, self.cell.weight_hh, self.cell.bias_hh)
 
 
 class Lstm(Memory):
@@ -39,8 +45,11 @@ class Lstm(Memory):
         self.size, self.cell = 2 * width, nn.LSTMCell(width, width)
         self.cell.bias_hh.data[width : 2 * width] = _holding_biases(width)
 
-    def forward(self, prepared: Tensor, state: Tensor) -> Tensor:
-        return torch.cat(self.cell(prepared, state.chunk(2, dim=1)), dim=1)
+    def prepare(self, x: Tensor) -> Tensor:
+        return functional.linear(x, self.cell.weight_ih, self.cell.bias_ih + self.cell.bias_hh)
+
+    def unroll(self, prepared: Tensor, state: Tensor, keeps: Tensor) -> Tensor:
+        return UnrolledLstm.apply(prepared, state, keeps, self.cell.weight_hh)
 
 
 class MinGru(Memory):
