@@ -1,4 +1,5 @@
 # For each env id: its recipe in this folder, then any overrides, without spaces inside one.
+MiniGrid-BlockedUnlockPickup-v0: mazes curriculum=[MiniGrid-UnlockPickup-v0]
 MiniGrid-DistShift1-v0: lava
 MiniGrid-DistShift2-v0: lava
 MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-DoorKey-8x8-v0]
@@ -39,6 +40,9 @@ MiniGrid-LavaGapS5-v0: lava
 MiniGrid-LavaGapS6-v0: lava
 MiniGrid-LavaGapS7-v0: lava
 MiniGrid-MemoryS11-v0: memory
+MiniGrid-MemoryS13-v0: memory curriculum=[[MiniGrid-MemoryS7-v0,MiniGrid-MemoryS9-v0,MiniGrid-MemoryS11-v0],[MiniGrid-MemoryS11-v0,MiniGrid-MemoryS13-v0,MiniGrid-MemoryS13Random-v0]]
+MiniGrid-MemoryS13Random-v0: memory curriculum=[[MiniGrid-MemoryS7-v0,MiniGrid-MemoryS9-v0,MiniGrid-MemoryS11-v0],[MiniGrid-MemoryS11-v0,MiniGrid-MemoryS13-v0,MiniGrid-MemoryS13Random-v0]]
+MiniGrid-MemoryS17Random-v0: memory frames=2e7 curriculum=[[MiniGrid-MemoryS7-v0,MiniGrid-MemoryS9-v0,MiniGrid-MemoryS11-v0],[MiniGrid-MemoryS11-v0,MiniGrid-MemoryS13-v0,MiniGrid-MemoryS17Random-v0]]
 MiniGrid-MemoryS7-v0: memory curriculum=[]
 MiniGrid-MemoryS9-v0: memory
 MiniGrid-MultiRoom-N2-S4-v0: multi-room
@@ -58,5 +62,6 @@ MiniGrid-Unlock-v0: keys stop_at_return=0.958
 MiniGrid-UnlockPickup-v0: mazes
 BabyAI-GoToLocal-v0: missions policy.actions=3 stop_at_return=0.87
 BabyAI-GoToRedBall-v0: missions policy.actions=3
+BabyAI-PickupLoc-v0: missions policy.actions=4
 CartPole-v1: cart-pole
 Pendulum-v1: pendulum

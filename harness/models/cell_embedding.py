@@ -57,9 +57,9 @@ class _Embed(torch.autograd.Function):
     def forward(
         context: Any, tables: Tensor, places: Tensor, codes: Tensor, cells: Tensor
     ) -> Tensor:
-        context.indices = places.numpy(), codes.to(torch.uint8).numpy(), cells.numpy()
+        context.indices = indices = places.numpy(), codes.to(torch.uint8).numpy(), cells.numpy()
         vectors = tables.new_empty(len(codes), len(cells), codes.shape[2], tables.shape[2])
-        _gather(tables.detach().contiguous().numpy(), *context.indices, vectors.numpy())
+        _gather(tables.detach().contiguous().numpy(), *indices, vectors.numpy())
         context.save_for_backward(tables, vectors)
         return vectors
 
@@ -67,7 +67,8 @@ class _Embed(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
         tables, vectors = context.saved_tensors
         total, terms = tables.new_zeros(tables.shape), gradients[0].contiguous().numpy()
-        _scatter(total.numpy(), *context.indices, vectors.detach().numpy(), terms)
+        places, codes, cells = context.indices
+        _scatter(total.numpy(), places, codes, cells, vectors.detach().numpy(), terms)
         return total, None, None, None
 
 

@@ -175,7 +175,7 @@ def merit(runs: list[Entry], objective: str) -> float:
     if objective == "time":
         return -fmean((run.seconds or 0.0) if run.solved else math.inf for run in runs)
     key = "success_rate" if objective == "success" else "return_mean"
-    values = [run.score.get(key) for run in runs if run.score]
+    values: list[Any] = [run.score.get(key) for run in runs if run.score]
     if None in values:
         other = "return" if objective == "success" else "time"
         raise UserError(f"These runs report no {key}. Use --objective {other}, and another --out.")
