@@ -45,6 +45,8 @@ those were scored in the real minigrid. Playground pays no reward and is left ou
   it; its CPU seconds are nearer to what it takes alone.
 - A + marks a score taken on the engine, which gives the same results as minigrid in a fraction of
   the time: with `--engine`, or because it is under 80%.
+- A run that reaches the script's `--minutes` is scored as it stands, as both RedBlueDoors and
+  PickupLoc were. An id on the default recipe has none of its own yet.
 - "RL Zoo" is the PPO return that RL Baselines3 Zoo publishes.
 - MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have
   levels that lack a key that they need; they are judged on the others, whose number is given.

@@ -1,5 +1,5 @@
 # For each env id: its recipe in this folder, then any overrides, without spaces inside one.
-MiniGrid-BlockedUnlockPickup-v0: mazes curriculum=[MiniGrid-UnlockPickup-v0]
+MiniGrid-BlockedUnlockPickup-v0: mazes stop_at_success=0.997 curriculum=[MiniGrid-UnlockPickup-v0]
 MiniGrid-DistShift1-v0: lava
 MiniGrid-DistShift2-v0: lava
 MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-DoorKey-8x8-v0]
@@ -49,7 +49,7 @@ MiniGrid-MultiRoom-N2-S4-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v1: multi-room
 MiniGrid-MultiRoom-N6-v0: multi-room
-MiniGrid-ObstructedMaze-1Dl-v0: mazes
+MiniGrid-ObstructedMaze-1Dl-v0: mazes stop_at_success=0.997
 MiniGrid-ObstructedMaze-1Dlh-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0]
 MiniGrid-ObstructedMaze-1Dlhb-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0]
 MiniGrid-RedBlueDoors-6x6-v0: keys stop_at_return=0.9
