@@ -1,5 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017)."""
 
+from typing import Literal
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ from harness.config.types import Count, Fraction, NonNegative, Positive
 from harness.maths.statistics import explained_var, standardize
 from harness.models.adam import Adam
 from harness.models.policy import Policy
+from harness.models.soap import Soap
 
 _MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
 
@@ -40,12 +43,13 @@ class PPO(Algorithm):
         entropy_weight: Schedule = 0.01,
         value_weight: NonNegative = 0.5,
         max_grad_norm: Positive | None = 0.5,
+        optimizer: Literal["adam", "soap"] = "adam",
     ) -> None:
         self.policy, self.rng, self.rollout_steps = policy, rng, rollout_steps
         self.epochs, self.minibatch, self.bundle = epochs, minibatch, bundle
         self.gamma, self.gae_lambda, self.value_weight = gamma, gae_lambda, value_weight
         self.lr, self.clip, self.entropy_weight = make_callable([lr, clip, entropy_weight])
-        self.optimizer = Adam(policy, max_grad_norm)
+        self.optimizer = (Soap if optimizer == "soap" else Adam)(policy, max_grad_norm)
 
     def update(self, rollout: Rollout, frames: int) -> dict[str, float]:
         lr, clip, entropy_weight = self.lr(frames), self.clip(frames), self.entropy_weight(frames)

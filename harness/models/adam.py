@@ -43,6 +43,9 @@ class Adam:
             gradient *= (self.max_grad_norm / (gradient.norm() + 1e-6)).clamp_(max=1)
         gradient += _GRADIENT_FLOOR
         self.steps += 1
+        self._step(gradient, lr)
+
+    def _step(self, gradient: Tensor, lr: float) -> None:
         first, second = self.betas
         self.mean.lerp_(gradient, 1 - first)
         self.square.lerp_(gradient.square_(), 1 - second)

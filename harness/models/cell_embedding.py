@@ -13,7 +13,7 @@ from harness.models.language import Meanings
 from harness.models.layers import Dense, flatten_cells
 
 # The fourth state is a direction, in `FullyObsWrapper`'s grid.
-_KINDS, _COLOURS, _STATES = 11, 6, 4
+KINDS, COLOURS, _STATES = 11, 6, 4
 _FIRST_OBJECT = 3
 
 Array = NDArray[Any]
@@ -26,8 +26,8 @@ class CellEmbedding(nn.Module):
         super().__init__()
         # Walls and floor fill most of a view. Were their vectors as large as the objects', the
         # first gradients would hardly tell a key from a ball.
-        scales = torch.full((_KINDS + _COLOURS + _STATES, 1), 0.2)
-        scales[_FIRST_OBJECT:_KINDS] = 3
+        scales = torch.full((KINDS + COLOURS + _STATES, 1), 0.2)
+        scales[_FIRST_OBJECT:KINDS] = 3
         self.table = nn.Parameter(torch.randn(len(scales), size) * scales)
         self.shift = Dense(mission_size, self.table.numel(), gain=0.5) if mission_size else None
 
@@ -45,7 +45,7 @@ class CellEmbedding(nn.Module):
 
 
 def embed_plainly(tables: Tensor, places: Tensor, codes: Tensor, cells: Tensor) -> Tensor:
-    counts = places.new_tensor([_KINDS, _COLOURS, _STATES])
+    counts = places.new_tensor([KINDS, COLOURS, _STATES])
     rows = codes[:, cells].long().minimum(counts - 1) + counts.cumsum(0) - counts
     return tables[places.view(-1, 1, 1, 1), rows].sum(3).relu()
 
@@ -77,9 +77,9 @@ def _starts(tables: Array, place: int, codes: Array, item: int, cell: int, frame
     """Where a cell's three vectors lie in the flattened tables."""
     first, size, at = place * tables.shape[1], tables.shape[2], np.uintp(cell)
     return (
-        size * (first + min(int(codes[item, at, frame, 0]), _KINDS - 1)),
-        size * (first + min(int(codes[item, at, frame, 1]), _COLOURS - 1) + _KINDS),
-        size * (first + min(int(codes[item, at, frame, 2]), _STATES - 1) + _KINDS + _COLOURS),
+        size * (first + min(int(codes[item, at, frame, 0]), KINDS - 1)),
+        size * (first + min(int(codes[item, at, frame, 1]), COLOURS - 1) + KINDS),
+        size * (first + min(int(codes[item, at, frame, 2]), _STATES - 1) + KINDS + COLOURS),
     )
 
 

@@ -11,10 +11,11 @@ from torch import Tensor, nn
 
 from harness.config.types import Count, NonNegativeInt
 from harness.errors import UserError
+from harness.models.carried import CarriedEncoder
 from harness.models.distributions import Gaussian
 from harness.models.encoders import ImageEncoder, VectorEncoder
 from harness.models.inputs import get_input_shape
-from harness.models.language import MissionEncoder
+from harness.models.language import MEANING_SIZE, MissionEncoder
 from harness.models.layers import AddBias, Dense
 from harness.models.lookup import sum_rows
 from harness.models.memory import Gru, Lstm, Memory, MinGru
@@ -23,7 +24,7 @@ from harness.models.policy import Policy
 Widths = Annotated[Sequence[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=16)]
 Side = Annotated[int, Field(ge=1, le=32)]
 
-_MISSION_EMBEDDING = 8
+_SHIFTED_EMBEDDING = 8
 _MEMORIES: Any = {"gru": Gru, "lstm": Lstm, "mingru": MinGru}
 
 
@@ -49,6 +50,7 @@ class ConvPolicy(Policy):
         memory: Literal["gru", "lstm", "mingru"] | None = None,
         stack: Annotated[int, Field(ge=1, le=64)] = 1,
         separate_critic: bool = False,
+        carried: Literal["auto"] | bool = False,
     ) -> None:
         super().__init__(observation_space, action_space, actions, stack)
         if stride > kernel:
@@ -63,17 +65,21 @@ class ConvPolicy(Policy):
         reads_mission = bool(mission) and "mission" in self.part_spaces
         has_codes = is_image and pixels is not True and _has_codes(self.part_spaces["image"])
         if embedding == "auto":
-            embedding = _MISSION_EMBEDDING if reads_mission and has_codes else 0
+            embedding = _SHIFTED_EMBEDDING if (reads_mission or carried) and has_codes else 0
+        if carried is True and not embedding:
+            raise UserError("policy.carried: it needs policy.embedding, and so MiniGrid's codes.")
         if embedding and not has_codes:
             raise UserError("policy.embedding: it needs MiniGrid's cell codes, in 3 channels.")
 
         self.language = MissionEncoder() if reads_mission else None
         mission_size = 0 if self.language is None else self.language.size
         self.reads += ("mission",) if mission_size else ()
+        self.carried = CarriedEncoder() if carried and embedding else None
         self.encoder: ImageEncoder | VectorEncoder
         if is_image:
             shape, layout = get_input_shape(seen[0].shape), (channels, kernel, stride)
-            self.encoder = ImageEncoder(shape, *layout, pixels is True, embedding, mission_size)
+            context_size = mission_size if self.carried is None else MEANING_SIZE
+            self.encoder = ImageEncoder(shape, *layout, pixels is True, embedding, context_size)
         else:
             self.encoder = VectorEncoder(seen)
         widths = [self.encoder.size + mission_size, *hidden]
@@ -126,12 +132,15 @@ class ConvPolicy(Policy):
         return self._heads(x, x)
 
     def _perceive(self, *parts: Tensor) -> Tensor:
-        if self.language is None:
-            return self.encoder(*parts)
-        meanings = self.language(parts[-1])
-        context = (meanings,) if isinstance(self.encoder, ImageEncoder) else ()
-        mission = sum_rows(meanings.distinct, meanings.places[:, None])
-        return torch.cat([self.encoder(*parts[:-1], *context), mission], dim=1)
+        meanings = None if self.language is None else self.language(parts[-1])
+        if isinstance(self.encoder, ImageEncoder):
+            context = meanings if self.carried is None else self.carried(parts[0], meanings)
+            seen = self.encoder(parts[0], context)
+        else:
+            seen = self.encoder(*(parts if meanings is None else parts[:-1]))
+        if meanings is None:
+            return seen
+        return torch.cat([seen, sum_rows(meanings.distinct, meanings.places[:, None])], dim=1)
 
     def _heads(self, for_actor: Tensor, for_critic: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.actor(for_actor)

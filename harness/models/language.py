@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from harness.engine.vocabulary import MISSION_LENGTH, PADDING, VOCABULARY_SIZE
 from harness.models.layers import Dense
 
-_WIDTH = 64
+MEANING_SIZE = 64
 
 
 class Meanings(NamedTuple):
@@ -27,10 +27,10 @@ class MissionEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.size = _WIDTH
-        self.words = nn.Embedding(VOCABULARY_SIZE, _WIDTH, padding_idx=PADDING)
-        self.positions = nn.Parameter(torch.randn(MISSION_LENGTH, _WIDTH) * 0.5 + 0.5)
-        self.dense = Dense(_WIDTH, _WIDTH)
+        self.size = MEANING_SIZE
+        self.words = nn.Embedding(VOCABULARY_SIZE, MEANING_SIZE, padding_idx=PADDING)
+        self.positions = nn.Parameter(torch.randn(MISSION_LENGTH, MEANING_SIZE) * 0.5 + 0.5)
+        self.dense = Dense(MEANING_SIZE, MEANING_SIZE)
         generator = torch.Generator().manual_seed(0)
         keys = torch.randint(2**55, (MISSION_LENGTH,), generator=generator)
         self.register_buffer("keys", keys, persistent=False)

@@ -74,6 +74,8 @@ VARIANTS = {
     "lstm, NovelD": policy(memory="lstm", mission=True)
     | {"bonus": {"func": "harness.NovelDBonus"}},
     "stack, distance": policy(stack=2) | {"bonus": {"func": "harness.DistanceBonus"}},
+    "SOAP, carried": algorithm("PPO", optimizer="soap", rollout_steps=8, minibatch=16)
+    | policy(memory="gru", mission=True, carried=True),
     "continuous": {"env": "Pendulum-v1", "bonus": {"func": "harness.NovelDBonus"}},
     "mix, levels": {"env": [{"id": EMPTY, "max_steps": 9}, "MiniGrid-LavaGapS5-v0"], "levels": 5},
     "curriculum": {
@@ -97,7 +99,7 @@ def test_every_variant_goes_on_from_an_older_checkpoint(tmp_path, name, backend)
     assert rows(run.folder) == rows(tmp_path / "whole")
 
 
-@pytest.mark.parametrize("name", list(VARIANTS)[:7])
+@pytest.mark.parametrize("name", list(VARIANTS)[:8])
 def test_every_algorithm_bonus_and_memory_survives_a_kill(tmp_path, name):
     config = SMALL | STATEFUL | VARIANTS[name]
     process = start_training(tmp_path, config)
