@@ -1,5 +1,5 @@
 # For each env id: its recipe in this folder, then any overrides, without spaces inside one.
-MiniGrid-BlockedUnlockPickup-v0: mazes stop_at_success=0.997 curriculum=[MiniGrid-UnlockPickup-v0]
+MiniGrid-BlockedUnlockPickup-v0: mazes curriculum=[MiniGrid-UnlockPickup-v0]
 MiniGrid-DistShift1-v0: lava
 MiniGrid-DistShift2-v0: lava
 MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-DoorKey-8x8-v0]
@@ -21,6 +21,7 @@ MiniGrid-Empty-Random-6x6-v0: walking
 MiniGrid-Fetch-5x5-N2-v0: missions
 MiniGrid-Fetch-6x6-N2-v0: missions
 MiniGrid-Fetch-8x8-N3-v0: missions
+MiniGrid-FourRooms-v0: search
 MiniGrid-GoToDoor-5x5-v0: missions
 MiniGrid-GoToDoor-6x6-v0: missions
 MiniGrid-GoToDoor-8x8-v0: missions
@@ -39,6 +40,7 @@ MiniGrid-LavaCrossingS9N3-v0: lava
 MiniGrid-LavaGapS5-v0: lava
 MiniGrid-LavaGapS6-v0: lava
 MiniGrid-LavaGapS7-v0: lava
+MiniGrid-LockedRoom-v0: mazes policy.actions=[0,1,2,3,5] policy.mission=true
 MiniGrid-MemoryS11-v0: memory
 MiniGrid-MemoryS13-v0: memory curriculum=[[MiniGrid-MemoryS7-v0,MiniGrid-MemoryS9-v0,MiniGrid-MemoryS11-v0],[MiniGrid-MemoryS11-v0,MiniGrid-MemoryS13-v0,MiniGrid-MemoryS13Random-v0]]
 MiniGrid-MemoryS13Random-v0: memory curriculum=[[MiniGrid-MemoryS7-v0,MiniGrid-MemoryS9-v0,MiniGrid-MemoryS11-v0],[MiniGrid-MemoryS11-v0,MiniGrid-MemoryS13-v0,MiniGrid-MemoryS13Random-v0]]
@@ -49,11 +51,23 @@ MiniGrid-MultiRoom-N2-S4-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v0: multi-room
 MiniGrid-MultiRoom-N4-S5-v1: multi-room
 MiniGrid-MultiRoom-N6-v0: multi-room
-MiniGrid-ObstructedMaze-1Dl-v0: mazes stop_at_success=0.997
+MiniGrid-ObstructedMaze-1Dl-v0: mazes
 MiniGrid-ObstructedMaze-1Dlh-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0]
 MiniGrid-ObstructedMaze-1Dlhb-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0]
-MiniGrid-RedBlueDoors-6x6-v0: keys stop_at_return=0.9
-MiniGrid-RedBlueDoors-8x8-v0: keys
+MiniGrid-ObstructedMaze-1Q-v0: mazes stop_at_success=0.91 promote_at_success=0.98 curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1]
+MiniGrid-ObstructedMaze-1Q-v1: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1]
+MiniGrid-ObstructedMaze-2Dl-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0]
+MiniGrid-ObstructedMaze-2Dlh-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0]
+MiniGrid-ObstructedMaze-2Dlhb-v0: mazes stop_at_success=0.91 promote_at_success=0.98 curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1]
+MiniGrid-ObstructedMaze-2Dlhb-v1: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0]
+MiniGrid-ObstructedMaze-2Q-v0: mazes stop_at_success=0.95 promote_at_success=0.98 curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1,MiniGrid-ObstructedMaze-1Q-v1]
+MiniGrid-ObstructedMaze-2Q-v1: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1,MiniGrid-ObstructedMaze-1Q-v1]
+MiniGrid-ObstructedMaze-Full-v0: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1,MiniGrid-ObstructedMaze-1Q-v1]
+MiniGrid-ObstructedMaze-Full-v1: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v0,MiniGrid-ObstructedMaze-1Dlh-v0,MiniGrid-ObstructedMaze-1Dlhb-v0,MiniGrid-ObstructedMaze-2Dlhb-v1,MiniGrid-ObstructedMaze-1Q-v1]
+MiniGrid-PutNear-6x6-N2-v0: errands
+MiniGrid-PutNear-8x8-N3-v0: errands
+MiniGrid-RedBlueDoors-6x6-v0: keys policy.actions=[0,1,2,5] policy.memory=mingru stop_at_success=0.99
+MiniGrid-RedBlueDoors-8x8-v0: keys policy.actions=[0,1,2,5] policy.memory=mingru stop_at_success=0.99
 MiniGrid-SimpleCrossingS11N5-v0: lava
 MiniGrid-SimpleCrossingS9N1-v0: lava
 MiniGrid-SimpleCrossingS9N2-v0: lava
@@ -62,6 +76,7 @@ MiniGrid-Unlock-v0: keys stop_at_return=0.958
 MiniGrid-UnlockPickup-v0: mazes
 BabyAI-GoToLocal-v0: missions policy.actions=3 stop_at_return=0.87
 BabyAI-GoToRedBall-v0: missions policy.actions=3
-BabyAI-PickupLoc-v0: missions policy.actions=4
+BabyAI-PickupLoc-v0: errands policy.memory=mingru
+BabyAI-PutNextLocal-v0: errands curriculum=[BabyAI-PutNextLocalS5N3-v0,BabyAI-PutNextLocalS6N4-v0]
 CartPole-v1: cart-pole
 Pendulum-v1: pendulum

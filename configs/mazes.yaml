@@ -1,16 +1,16 @@
 # Hidden keys and blocked doors. The bonus reads the simulator, so that moving things about earns
-# little; the entropy keeps the agent trying actions that have not paid yet.
+# little. Without `carried`, matching a key to its door takes millions of frames more.
 num_envs: 512
-policy: {func: harness.ConvPolicy, actions: 6, hidden: [64], embedding: 8}
+policy: {func: harness.ConvPolicy, actions: 6, hidden: [64], carried: true, memory: mingru}
 algorithm:
   func: harness.PPO
   rollout_steps: 16
   minibatch: 2048
-  bundle: 8
   lr: 2e-3
-  entropy_weight: 0.05
+  entropy_weight: 0.03
+  optimizer: soap
 bonus: {func: harness.FirstVisitBonus, weight: 0.01, key: state}
 reward_scale: 10
-frames: 100_000_000
+frames: 50_000_000
 checkpoint_every: 1_000_000
-stop_at_success: 0.98
+stop_at_success: 0.99
