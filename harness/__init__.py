@@ -30,6 +30,7 @@ _EXPORTS = {
     "models.loading": ["load_net"],
     "models.policy": ["Policy"],
     "models.reward_net": ["RewardNet"],
+    "models.small_conv": ["SmallConv2d"],
     "rewards.counts": ["CountBonus", "FirstVisitBonus"],
     "rewards.distance": ["DistanceBonus"],
     "rewards.learned": ["LearnedReward"],
