@@ -11,12 +11,9 @@ from statistics import geometric_mean
 
 import gymnasium
 from gymnasium.envs.registration import load_env_creator
-from minigrid.core.grid import Grid
-from minigrid.core.mission import MissionSpace
-from minigrid.core.world_object import Door, Goal, Key
-from minigrid.minigrid_env import MiniGridEnv
 
 import harness
+from benchmarks.layouts import TwoRooms
 from benchmarks.runs import in_new_process
 from benchmarks.starting import start_seconds
 from benchmarks.stepping import (
@@ -31,22 +28,6 @@ from benchmarks.stepping import (
 DOOR_KEY, BOSS_LEVEL = "MiniGrid-DoorKey-8x8-v0", "BabyAI-BossLevel-v0"
 SAMPLES = DOOR_KEY, "MiniGrid-ObstructedMaze-Full-v1", BOSS_LEVEL
 SECONDS = 0.25
-
-
-class TwoRooms(MiniGridEnv):
-    """A layout as a user would write it."""
-
-    def __init__(self, max_steps: int) -> None:
-        super().__init__(MissionSpace(lambda: "reach the goal"), 10, max_steps=max_steps)
-
-    def _gen_grid(self, width: int, height: int) -> None:
-        self.grid = Grid(width, height)
-        self.grid.wall_rect(0, 0, width, height)
-        self.grid.vert_wall(5, 0)
-        self.put_obj(Door("blue", is_locked=True), 5, self._rand_int(1, height - 1))
-        self.put_obj(Goal(), width - 2, height - 2)
-        self.place_obj(Key("blue"), size=(5, height))
-        self.place_agent(size=(5, height))
 
 
 def families(pattern: str) -> dict[str, list[str]]:

@@ -1,18 +1,38 @@
-"""DoorKey-8x8 against torch-ac, and the engine against EnvPool."""
+"""Training against torch-ac and Stable-Baselines3, and the engine against EnvPool."""
 
 import tempfile
 from pathlib import Path
 
-from benchmarks import torch_ac_peer
+from benchmarks import sb3_peer, torch_ac_peer
+from benchmarks.race import race
 from benchmarks.runs import in_new_process, score_in_minigrid, train
 from benchmarks.stepping import envpool_steps_per_second, native_steps_per_second
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
+EQUAL_WORK = (
+    "num_envs=16",
+    "policy.func=benchmarks.starter_policy.StarterPolicy",
+    "algorithm={rollout_steps: 128, epochs: 4, minibatch: 256, lr: 1e-3}",
+    "bonus=null",
+    "frames=6e4",
+    "evaluate_episodes=1",
+)
+SB3_SECONDS = 10
+
+
+def equal_work(folder: Path, peer: float) -> None:
+    print("\n| Convolutions | Frames/s | Against torch-ac |\n" + "|---" * 3 + "|")
+    for name, is_small in (("harness.SmallConv2d", "true"), ("torch.nn.Conv2d", "false")):
+        run = train(DOOR_KEY, folder / name, *EQUAL_WORK, f"policy.small_conv={is_small}")
+        speed = run.steady_frames_per_second
+        print(f"| `{name}` | {speed:,.0f} | {speed / peer:.1f}x |")
 
 
 def main() -> None:
     peer = in_new_process(torch_ac_peer.frames_per_second, DOOR_KEY)
-    print(f"torch-ac: {peer:,.0f} frames/s, so {30_000 / peer:.1f} s for 30,000 frames\n")
+    print(f"torch-ac: {peer:,.0f} frames/s, so {30_000 / peer:.1f} s for 30,000 frames")
+    last = in_new_process(sb3_peer.learning_curve, DOOR_KEY, SB3_SECONDS)[-1]
+    print(f"Stable-Baselines3: {last['frames'] / last['seconds']:,.0f} frames/s\n")
     print("| Seed | Process | Frames | Frames/s | Against torch-ac | Memory | Success | Return |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
@@ -26,6 +46,8 @@ def main() -> None:
                 f"| {run.peak_megabytes:.0f} MB "
                 f"| {score['success_rate']:.1%} | {score['return_mean']:.3f} |"
             )
+        equal_work(Path(folder), peer)
+        race(Path(folder, "race"), Path("docs/images/against-peers.png"))
     print("\n| Env | Engine, steps/s | EnvPool, steps/s | Ratio |\n" + "|---" * 4 + "|")
     for env_id in (DOOR_KEY, "MiniGrid-MultiRoom-N6-v0"):
         ours, theirs = native_steps_per_second(env_id), envpool_steps_per_second(env_id)

@@ -1,13 +1,14 @@
 """Trains each id's recipe, scores it in the real minigrid, and writes docs/results.md.
 
 Every finished run is kept in results.jsonl, so an interrupted call loses only the run in hand.
-A run is repeated once its recipe has changed.
+A run is repeated once its recipe has changed; after a change to the learner, empty that file.
+The policies stay in data/results, so a score taken with --engine is confirmed without training.
 """
 
 import argparse
 import json
 import re
-import tempfile
+import shutil
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,15 @@ from benchmarks.results_page import (
 )
 from benchmarks.runs import train
 from harness.training.evaluation import TEST_SEED, play_episodes
+from harness.training.recipes import load_config
+from harness.training.settings import check_settings
 from harness.training.stored import open_policy
-from harness.training.tasks import build_envs
+from harness.training.tasks import build_envs, members, stages
 
 LEVELS = 1000
 PARTLY_UNSOLVABLE = re.compile(r"ObstructedMaze-(2Dlhb|1Q|2Q)-v0")
 HOPELESS = 0.8
+RUNS = Path(__file__).parent.parent / "data" / "results"
 
 
 def is_solvable(maze: Any) -> bool:
@@ -71,6 +75,24 @@ def score(env_id: str, run_dir: Path, engine_only: bool) -> dict[str, Any]:
     return figures | {"levels": int(judged.sum()), "backend": backend}
 
 
+def timed_run(env_id: str, seed: int, run_dir: Path, minutes: float) -> dict[str, Any]:
+    shutil.rmtree(run_dir, ignore_errors=True)
+    for stage in stages(check_settings(load_config(env_id)[1])):
+        for member in members(stage).values():
+            build_envs(member, 1, "native").close()  # Compiling is not part of the time.
+    run = train(env_id, run_dir, f"seed={seed}", limit=60 * minutes)
+    return {
+        "id": env_id,
+        "seed": seed,
+        "recipe": recipe_digest(env_id),
+        "frames": run.frames,
+        "seconds": round(run.process_seconds, 1),
+        "cpu_seconds": round(run.cpu_seconds, 1),
+        "other_cores": round(run.other_cores, 1),
+        "was_cut": run.process_seconds >= 60 * minutes,
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the ids")
@@ -86,14 +108,10 @@ def main() -> None:
                 options.engine or known["backend"] == "gymnasium" or known["success"] < HOPELESS
             ):
                 continue
-            record: dict[str, Any] = {"id": env_id, "seed": seed, "recipe": recipe_digest(env_id)}
-            build_envs({"env": env_id}, 1, "native").close()  # Compiling is not part of the time.
-            with tempfile.TemporaryDirectory() as folder:
-                run = train(env_id, Path(folder), f"seed={seed}", limit=60 * options.minutes)
-                record |= score(env_id, Path(folder), options.engine)
-            record |= {"frames": run.frames, "seconds": round(run.process_seconds, 1)}
-            record |= {"cpu_seconds": round(run.cpu_seconds, 1)}
-            record |= {"other_cores": round(run.other_cores, 1)}
+            run_dir = RUNS / f"{env_id}-seed{seed}-{recipe_digest(env_id)}"
+            if not (known and run_dir.is_dir()):
+                known = timed_run(env_id, seed, run_dir, options.minutes)
+            record = known | score(env_id, run_dir, options.engine)
             with RECORDS.open("a") as file:
                 print(json.dumps(record), file=file)
             print(json.dumps(record), flush=True)

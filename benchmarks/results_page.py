@@ -45,8 +45,7 @@ those were scored in the real minigrid. Playground pays no reward and is left ou
   it; its CPU seconds are nearer to what it takes alone.
 - A + marks a score taken on the engine, which gives the same results as minigrid in a fraction of
   the time: with `--engine`, or because it is under 80%.
-- A run that reaches the script's `--minutes` is scored as it stands, as both RedBlueDoors and
-  PickupLoc were. An id on the default recipe has none of its own yet.
+- A run that reaches the script's `--minutes` is marked "cut", and scored as it stands.
 - "RL Zoo" is the PPO return that RL Baselines3 Zoo publishes.
 - MultiRoom-N4-S5-v0 has six rooms, and v1 four. ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 have
   levels that lack a key that they need; they are judged on the others, whose number is given.
@@ -106,7 +105,7 @@ def row(env_id: str, runs: list[Any]) -> str:
         column(lambda run: f"{run['success']:.1%}" + "+" * (run["backend"] == "native")) + judged,
         column(lambda run: f"{run['return']:.3f}"),
         f"{RL_ZOO_RETURNS[name]:.3f}" if name in RL_ZOO_RETURNS else "",
-        column(lambda run: f"{run['frames'] / 1e6:.2f}"),
+        column(lambda run: f"{run['frames'] / 1e6:.2f}" + " (cut)" * run["was_cut"]),
         column(lambda run: f"{run['seconds']:.0f}" + "\\*" * (run["other_cores"] > ALONE)),
         column(lambda run: f"{run['cpu_seconds']:.0f}"),
     ]

@@ -32,6 +32,12 @@ class Training(NamedTuple):
     def frames_per_second(self) -> float:
         return self.frames / self.rows[-1]["seconds"]
 
+    @property
+    def steady_frames_per_second(self) -> float:
+        """Without the first update, as for the peers."""
+        first, last = self.rows[0], self.rows[-1]
+        return (last["frames"] - first["frames"]) / (last["seconds"] - first["seconds"])
+
 
 def train(config: str, run_dir: Path, *overrides: str, limit: float = 86_400) -> Training:
     """A run that lasts `limit` seconds is interrupted, and so saves what it has."""

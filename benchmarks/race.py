@@ -1,0 +1,58 @@
+"""DoorKey-5x5 against the peers: the held-out return over training time."""
+
+from pathlib import Path
+
+from matplotlib.ticker import FormatStrFormatter, LogLocator
+
+from benchmarks import sb3_peer, torch_ac_peer
+from benchmarks.held_out import EPISODES
+from benchmarks.runs import in_new_process, train
+from harness.runs.metrics import Row
+from harness.viz.curves import AXES, curve_of
+from harness.viz.figures import draw_curve, figure_saved_as
+
+RACED = "MiniGrid-DoorKey-5x5-v0"
+METRIC, TARGET = "eval_return_mean", 0.9
+PEER_SECONDS = 60
+PEERS = {"torch-ac": torch_ac_peer, "Stable-Baselines3": sb3_peer}
+
+
+def our_curve(folder: Path) -> list[Row]:
+    """Our clock runs during held-out scores, so the run is made twice: timed, and then scored."""
+    train(RACED, folder / "warm-up", "frames=1")
+    timed = train(RACED, folder / "timed").rows
+    scoring = "evaluate_every=1", f"evaluate_episodes={EPISODES}"
+    scored = train(RACED, folder / "scored", *scoring).rows
+    if [row["return_mean"] for row in timed] != [row["return_mean"] for row in scored]:
+        raise RuntimeError("The timed run and the scored run differ.")
+    return [row | {METRIC: twin[METRIC]} for row, twin in zip(timed, scored, strict=True)]
+
+
+def time_to_target(rows: list[Row]) -> str:
+    reached = [f"in {row['seconds']:.1f} s" for row in rows if row[METRIC] >= TARGET]
+    return reached[0] if reached else f"not in {rows[-1]['seconds']:.0f} s"
+
+
+def draw_race(curves: dict[str, list[Row]], path: Path) -> None:
+    with figure_saved_as(path, 7, 3.9) as figure:
+        axes = figure.add_subplot(xscale="log", ylim=(0, 1))
+        axes.set(title=RACED, xlabel=f"{AXES['seconds']} (log scale)", ylabel="Held-out return")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_minor_formatter("")
+        axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+        axes.axhline(TARGET, color="grey", linewidth=0.8, linestyle="--")
+        for index, (name, rows) in enumerate(curves.items()):
+            line = draw_curve(axes, curve_of([rows], METRIC, "seconds", "mean"), index)
+            line.set_label(f"{name}\n{TARGET} {time_to_target(rows)}")
+        figure.legend(loc="outside lower center", ncols=len(curves))
+
+
+def race(folder: Path, picture: Path) -> None:
+    curves = {"This harness": our_curve(folder)}
+    for name, peer in PEERS.items():
+        curves[name] = in_new_process(peer.learning_curve, RACED, PEER_SECONDS)
+    draw_race(curves, picture)
+    print(f"\n| Trainer | Frames/s | Return {TARGET} | Last return |\n" + "|---" * 4 + "|")
+    for name, rows in curves.items():
+        speed = rows[-1]["frames"] / rows[-1]["seconds"]
+        print(f"| {name} | {speed:,.0f} | {time_to_target(rows)} | {rows[-1][METRIC]:.3f} |")
