@@ -30,6 +30,8 @@ def check_combinations(values: dict[str, Any]) -> None:
             else f"games is required: {name} learns from a folder of recorded games."
         )
     if learns_a_reward(values["algorithm"]):
+        if values["fail_at_limit"]:
+            raise UserError(f"fail_at_limit: {name} trains no policy. Set fail_at_limit=false.")
         _refuse(values, _OF_A_POLICY, f"{name} trains no policy")
     else:
         _refuse(values, ("ranking",), "only harness.TREX reads it")

@@ -92,6 +92,8 @@ class Learner:
         """Collects a rollout, updates the policy on it, and returns the figures of both."""
         rollout = self._collect()
         figures = self._report(rollout)
+        if self.settings.fail_at_limit:
+            rollout.terminated, rollout.truncated = rollout.ended, np.zeros_like(rollout.truncated)
         if self.reward is not None:
             rollout.rewards = rollout.valid * self.reward(rollout)
         if self.scaler is not None:

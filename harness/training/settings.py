@@ -56,6 +56,7 @@ class Settings(NamedTuple):
     tensorboard: bool = False
     device: str = "auto"
     threads: Literal["auto"] | Annotated[int, Field(ge=1, le=1024)] = "auto"
+    fail_at_limit: bool = False
 
 
 def with_overrides(config: Mapping[str, Any], overrides: Iterable[str]) -> dict[str, Any]:

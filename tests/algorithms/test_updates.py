@@ -25,11 +25,14 @@ def test_double_q_learning_lets_one_network_choose_and_the_other_judge():
 
 
 @pytest.mark.parametrize("name", ["PPO", "A2C", "ACKTR", "REINFORCE", "DQN"])
-@pytest.mark.parametrize(("terminates", "value"), [(True, 1), (False, 2)])
-def test_values_go_on_past_a_truncation_only(tmp_path, name, terminates, value):
+@pytest.mark.parametrize(
+    ("terminates", "fails", "value"), [(True, False, 1), (False, False, 2), (False, True, 1)]
+)
+def test_values_go_on_past_a_truncation_only(tmp_path, name, terminates, fails, value):
     algorithm = {"func": f"harness.{name}", "gamma": 0.5, "rollout_steps": 1}
     env = {"func": "tests.toys.OneState", "terminates": terminates}
-    train(tmp_path, env=env, algorithm=algorithm, frames=1600, checkpoint_every=None)
+    options = {"frames": 1600, "checkpoint_every": None, "fail_at_limit": fails}
+    train(tmp_path, env=env, algorithm=algorithm, **options)
     _, values, _ = harness.load_net(tmp_path).step({"vector": np.ones((1, 1))})
     assert values[0] == pytest.approx(value, abs=0.15)
 
