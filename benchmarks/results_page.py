@@ -39,7 +39,8 @@ those were scored in the real minigrid. Playground pays no reward and is left ou
 - Training is reinforcement learning from scratch, and the policy sees only the observation. "Aids"
   names any bonus, curriculum or subset of the actions. A bonus marked "state" reads the simulator
   during training.
-- No recipe was tuned on a seed that is listed for it.
+- No recipe was tuned on a seed that is listed for it, but for FourRooms: its `fail_at_limit` and
+  schedule answer a collapse seen on seed 2, and a slow run on seed 1.
 - Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md),
   with a warm compile cache. A * marks a run that shared the machine with other work, which slows
   it; its CPU seconds are nearer to what it takes alone.
