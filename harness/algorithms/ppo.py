@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from harness.algorithms.base import Algorithm
+from harness.algorithms.ppo_loss import MEASURES, ClippedLoss
 from harness.algorithms.targets import advantages_of
-from harness.collection.minibatches import minibatches
+from harness.collection.minibatches import pieces
 from harness.collection.rollout import Rollout
 from harness.config.schedules import Schedule, make_callable
 from harness.config.types import Count, Fraction, NonNegative, Positive
@@ -16,13 +16,6 @@ from harness.maths.statistics import explained_var, standardize
 from harness.models.adam import Adam
 from harness.models.policy import Policy
 from harness.models.soap import Soap
-
-_MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
-
-
-def clipped_surrogate(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
-    """`-mean(min(r * A, clamp(r, 1 - clip, 1 + clip) * A))`."""
-    return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages).mean()
 
 
 class PPO(Algorithm):
@@ -55,23 +48,16 @@ class PPO(Algorithm):
         lr, clip, entropy_weight = self.lr(frames), self.clip(frames), self.entropy_weight(frames)
         advantages = advantages_of(rollout, self.gamma, self.gae_lambda)
         targets, advantages = advantages + rollout.values, standardize(advantages)
+        weights = self.value_weight, entropy_weight
+        loss = ClippedLoss(self.policy.distribution, rollout, advantages, targets, clip, *weights)
         measures = []
         for _ in range(self.epochs):
-            for batch in minibatches(self.policy, rollout, self.minibatch, self.rng, self.bundle):
-                actions = batch.take(rollout.actions)
-                log_probs, entropies = self.policy.distribution.score(batch.outputs, actions)
-                log_ratios = log_probs - batch.take(rollout.log_probs)
-                ratios = log_ratios.exp()
-                policy_loss = clipped_surrogate(ratios, batch.take(advantages), clip)
-                value_loss = torch.nn.functional.mse_loss(batch.values, batch.take(targets))
-                entropy = entropies.mean()
-                loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
-                self.optimizer.minimize(loss, lr)
-                with torch.no_grad():
-                    kl = (ratios - 1 - log_ratios).mean()
-                    measures.append(torch.stack([policy_loss, value_loss, entropy, kl]))
+            for piece in pieces(self.policy, rollout, self.minibatch, self.rng, self.bundle):
+                gradient, figures = loss.gradient(piece, self.optimizer.flat)
+                self.optimizer.descend(gradient, lr)
+                measures.append(figures)
         return {
-            **dict(zip(_MEASURES, torch.stack(measures).mean(0).tolist(), strict=True)),
+            **dict(zip(MEASURES, torch.stack(measures).mean(0).tolist(), strict=True)),
             "explained_var": explained_var(targets, rollout.values),
             "lr": lr,
             "clip": clip,

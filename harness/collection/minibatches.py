@@ -27,6 +27,19 @@ class Minibatch(NamedTuple):
         return to_tensor(join_first_dims(array, 2).take(self.steps, axis=0), self.values.device)
 
 
+class Piece(NamedTuple):
+    """A minibatch in which steps may still share one row of the policy's results."""
+
+    steps: NDArray[np.int64]
+    places: NDArray[np.int64]
+    """Each step's row of `outputs` and `values`."""
+    outputs: Tensor
+    values: Tensor
+
+    def minibatch(self) -> Minibatch:
+        return Minibatch(self.steps, *_spread(self.places, self.outputs, self.values))
+
+
 def minibatches(
     policy: Policy, rollout: Rollout, size: int, rng: np.random.Generator, bundle: int = 1
 ) -> Iterator[Minibatch]:
@@ -35,11 +48,19 @@ def minibatches(
     Steps with the same observation are dealt out `bundle` at a time, which saves network passes.
     A recurrent policy's pieces are whole envs instead.
     """
-    pieces = -(-rollout.frames // size)
+    for piece in pieces(policy, rollout, size, rng, bundle):
+        yield piece.minibatch()
+
+
+def pieces(
+    policy: Policy, rollout: Rollout, size: int, rng: np.random.Generator, bundle: int = 1
+) -> Iterator[Piece]:
+    """`minibatches`, before each step has its own copy of the results."""
+    count = -(-rollout.frames // size)
     if policy.memory_size:
         envs = rng.permutation(np.flatnonzero(rollout.valid[0]))
-        for piece in np.array_split(envs, min(pieces, len(envs))):
-            yield _unroll(policy, rollout, piece)
+        for some in np.array_split(envs, min(count, len(envs))):
+            yield _unroll(policy, rollout, some)
         return
     rows = rollout.input_rows.ravel()
     order = rng.permutation(np.flatnonzero(rollout.valid))
@@ -47,45 +68,47 @@ def minibatches(
         order = order[rows[order].argsort(kind="stable")]
         places = rng.permutation(-(-len(order) // bundle))[:, None] * bundle + np.arange(bundle)
         order = order[places[places < len(order)]]
-    for steps in np.array_split(order, pieces):
-        yield Minibatch(steps, *run_on_rows(policy, rollout.inputs, rows[steps]))
+    for steps in np.array_split(order, count):
+        inputs, places = _distinct(policy, rollout.inputs, rows[steps])
+        yield Piece(steps, places, *policy(*inputs))
 
 
 def whole_batch(policy: Policy, rollout: Rollout) -> Minibatch:
     """Every valid step of the rollout at once."""
     if policy.memory_size:
-        return _unroll(policy, rollout, np.flatnonzero(rollout.valid[0]))
+        return _unroll(policy, rollout, np.flatnonzero(rollout.valid[0])).minibatch()
     steps = np.flatnonzero(rollout.valid)
     return Minibatch(steps, *run_on_rows(policy, rollout.inputs, rollout.input_rows.ravel()[steps]))
 
 
 def run_on_rows(policy: Policy, table: ObservationTable, rows: Rows) -> tuple[Tensor, Tensor]:
     """The policy's outputs and values for `rows`, from one pass over each distinct one."""
-    inputs, index = _distinct(policy, table, rows)
-    outputs, values = policy(*inputs)
+    inputs, places = _distinct(policy, table, rows)
+    return _spread(places, *policy(*inputs))
+
+
+def _spread(places: NDArray[np.int64], outputs: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    index = to_tensor(places, values.device)
     return sum_rows(outputs, index[:, None]), values.index_select(0, index)
 
 
-def _unroll(policy: Policy, rollout: Rollout, envs: NDArray[np.int64]) -> Minibatch:
+def _unroll(policy: Policy, rollout: Rollout, envs: NDArray[np.int64]) -> Piece:
     """Runs a recurrent policy through the rollout of some envs, from the memory that they had."""
     assert rollout.memory is not None
     length = int(rollout.valid[:, envs].any(axis=1).sum())
-    inputs, index = _distinct(policy, rollout.inputs, rollout.input_rows[:length, envs].ravel())
-    features = sum_rows(policy.encode(*inputs), index[:, None])
+    inputs, places = _distinct(policy, rollout.inputs, rollout.input_rows[:length, envs].ravel())
+    features = sum_rows(policy.encode(*inputs), to_tensor(places[:, None], inputs[0].device))
     memory = to_tensor(rollout.memory[envs], features.device)
     keeps = to_tensor(~rollout.starts[:length, envs, None], features.device).float()
     outputs, values = policy.unroll(features.view(length, len(envs), -1), memory, keeps)
     steps = (np.arange(length)[:, None] * rollout.valid.shape[1] + envs).ravel()
-    valid = rollout.valid.ravel()[steps]
-    if valid.all():
-        return Minibatch(steps, outputs, values)
-    mask = to_tensor(valid, features.device)
-    return Minibatch(steps[valid], outputs[mask], values[mask])
+    valid = np.flatnonzero(rollout.valid.ravel()[steps])
+    return Piece(steps[valid], valid, outputs, values)
 
 
-def _distinct(policy: Policy, table: ObservationTable, rows: Rows) -> tuple[list[Tensor], Tensor]:
+def _distinct(policy: Policy, table: ObservationTable, rows: Rows) -> tuple[list[Tensor], Rows]:
     """The network's inputs for the distinct rows, and where each of `rows` is among them."""
     is_used = np.zeros(table.count, bool)
     is_used[rows] = True
     inputs = policy.tensors(table.parts(np.flatnonzero(is_used)))
-    return inputs, to_tensor(is_used.cumsum()[rows] - 1, inputs[0].device)
+    return inputs, is_used.cumsum()[rows] - 1

@@ -18,8 +18,11 @@ class FlatParameters:
         self.vector = nn.utils.parameters_to_vector(self.parameters).detach()
         nn.utils.vector_to_parameters(self.vector, self.parameters)
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        gradients = torch.autograd.grad(loss, self.parameters)
+    def gradient(
+        self, results: Tensor | list[Tensor], slopes: list[Tensor] | None = None
+    ) -> Tensor:
+        """The gradient of a loss: given itself, or by its `slopes` along the module's `results`."""
+        gradients = torch.autograd.grad(results, self.parameters, slopes)
         return torch.cat([gradient.reshape(-1) for gradient in gradients])
 
 
@@ -38,7 +41,10 @@ class Adam:
 
     def minimize(self, loss: Tensor, lr: float) -> None:
         """One step down the gradient of `loss`."""
-        gradient = self.flat.gradient(loss)
+        self.descend(self.flat.gradient(loss), lr)
+
+    def descend(self, gradient: Tensor, lr: float) -> None:
+        """One step down a flat `gradient`, which is overwritten."""
         if self.max_grad_norm is not None:
             gradient *= (self.max_grad_norm / (gradient.norm() + 1e-6)).clamp_(max=1)
         gradient += _GRADIENT_FLOOR

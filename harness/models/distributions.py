@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from harness.errors import UserError
+from harness.jit import jit
 
 Floats = NDArray[np.floating]
 
@@ -28,9 +29,7 @@ class Categorical:
         self.num_outputs = len(choices)
 
     def sample(self, outputs: Floats, uniforms: Floats) -> NDArray[np.int64]:
-        logits = np.ascontiguousarray(outputs.T)  # numpy is slow along a short last axis
-        totals = np.exp(logits - logits.max(axis=0)).cumsum(axis=0)
-        return (totals[:-1] <= uniforms[:, 0] * totals[-1]).sum(axis=0)
+        return _draw(np.ascontiguousarray(outputs, np.float32), uniforms)
 
     def mode(self, outputs: Floats) -> NDArray[np.int64]:
         return outputs.argmax(axis=1)
@@ -40,12 +39,29 @@ class Categorical:
 
     def score(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each action, and each distribution's entropy."""
-        log_probs = outputs.T.log_softmax(0)  # torch, too, is slow along a short last axis
+        log_probs = outputs.T.log_softmax(0)  # torch is slow along a short last axis
         entropy = -(log_probs.exp() * log_probs).sum(0)
         return log_probs.gather(0, actions[None])[0], entropy
 
     def fits(self, space: spaces.Space) -> bool:
         return isinstance(space, spaces.Discrete) and all(map(space.contains, self.choices))
+
+
+@jit
+def _draw(logits: Floats, uniforms: Floats) -> NDArray[np.int64]:
+    """For each row, the action at which the probabilities first add up to more than its number."""
+    rows, columns = logits.shape
+    actions, totals = np.zeros(rows, np.int64), np.empty(columns, np.float32)
+    for row in range(rows):
+        top, total = logits[row, 0], np.float32(0)
+        for column in range(1, columns):
+            top = max(top, logits[row, column])
+        for column in range(columns):
+            total += math.exp(logits[row, column] - top)
+            totals[column] = total
+        for column in range(columns - 1):
+            actions[row] += totals[column] <= uniforms[row, 0] * total
+    return actions
 
 
 class Gaussian:

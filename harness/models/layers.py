@@ -1,6 +1,6 @@
 """Building blocks for networks, and their initialisation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import torch
@@ -86,9 +86,9 @@ class Convolution(nn.Module):
         # On a small view, gathering the windows for one matrix product beats torch's convolution.
         patches = cells = None
         if not any(pads) and kernel**2 * width * height <= self._MOST_GATHERED_CELLS:
-            places = torch.arange(sides[0] * sides[1]).view(*sides)
-            cells = places.unfold(0, kernel, stride).unfold(1, kernel, stride).flatten()
-            patches = (cells[:, None] * depth + torch.arange(depth)).flatten()
+            layout = (kernel, kernel), (stride, stride)
+            cells = window_places((1, *sides), *layout).flatten()
+            patches = window_places(input_shape, *layout).movedim(2, -1).flatten()
         self.register_buffer("window_cells", cells, persistent=False)
         self.register_buffer("patches", patches, persistent=False)
 
@@ -111,6 +111,13 @@ class Convolution(nn.Module):
 def flatten_cells(x: Tensor) -> Tensor:
     """(N, C, W, H) as (N, W * H * C), which is how such tensors lie in memory here."""
     return x.permute(0, 2, 3, 1).flatten(1)
+
+
+def window_places(shape: Sequence[int], kernel: Sequence[int], stride: Sequence[int]) -> Tensor:
+    """(W', H', C, kernel's W, kernel's H): where `flatten_cells` puts each window of an image."""
+    depth, width, height = shape
+    places = torch.arange(depth * width * height).view(width, height, depth)
+    return places.unfold(0, kernel[0], stride[0]).unfold(1, kernel[1], stride[1])
 
 
 def _watched(layer: nn.Module, shift: nn.Module) -> bool:

@@ -1,0 +1,129 @@
+"""PPO's loss on one rollout, and its gradient: by torch, or from one compiled pass."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from harness.collection.minibatches import Minibatch, Piece
+from harness.collection.rollout import Floats, Rollout
+from harness.jit import jit
+from harness.models.adam import FlatParameters
+from harness.models.distributions import Categorical, Distribution
+
+MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
+
+
+def clipped_surrogate(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
+    """`-mean(min(r * A, clamp(r, 1 - clip, 1 + clip) * A))`."""
+    return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages).mean()
+
+
+class ClippedLoss(NamedTuple):
+    """`policy_loss + value_weight * value_loss - entropy_weight * entropy`."""
+
+    distribution: Distribution
+    rollout: Rollout
+    advantages: Floats
+    targets: Floats
+    clip: float
+    value_weight: float
+    entropy_weight: float
+
+    def gradient(self, piece: Piece, parameters: FlatParameters) -> tuple[Tensor, Tensor]:
+        """The gradient of the loss on `piece`, and the `MEASURES`."""
+        outputs, values = piece.outputs, piece.values
+        is_usual = outputs.is_cpu and outputs.dtype == values.dtype == torch.float32
+        if not (is_usual and values.requires_grad and type(self.distribution) is Categorical):
+            loss, measures = self.by_torch(piece.minibatch())
+            return parameters.gradient(loss), measures
+        per_step = self.rollout.actions, self.rollout.log_probs, self.advantages, self.targets
+        *slopes, measures = map(
+            torch.from_numpy,
+            _slopes_and_measures(
+                outputs.numpy(force=True),
+                values.numpy(force=True),
+                piece.places,
+                piece.steps,
+                *(array.ravel() for array in per_step),
+                *map(float, (self.clip, self.value_weight, self.entropy_weight)),
+            ),
+        )
+        return parameters.gradient([outputs, values], slopes), measures
+
+    def by_torch(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
+        """The loss and the `MEASURES`."""
+        actions = batch.take(self.rollout.actions)
+        log_probs, entropies = self.distribution.score(batch.outputs, actions)
+        log_ratios = log_probs - batch.take(self.rollout.log_probs)
+        ratios = log_ratios.exp()
+        policy_loss = clipped_surrogate(ratios, batch.take(self.advantages), self.clip)
+        value_loss = torch.nn.functional.mse_loss(batch.values, batch.take(self.targets))
+        entropy = entropies.mean()
+        loss = policy_loss + self.value_weight * value_loss - self.entropy_weight * entropy
+        with torch.no_grad():
+            kl = (ratios - 1 - log_ratios).mean()
+            return loss, torch.stack([policy_loss, value_loss, entropy, kl])
+
+
+@jit
+def _slopes_and_measures(
+    logits: Floats,
+    values: Floats,
+    places: NDArray[np.int64],
+    steps: NDArray[np.int64],
+    actions: NDArray[Any],
+    old_log_probs: Floats,
+    advantages: Floats,
+    targets: Floats,
+    clip: float,
+    value_weight: float,
+    entropy_weight: float,
+) -> tuple[Floats, Floats, Floats]:
+    """The loss's slopes by the logits and by the values. Each row's softmax is taken once."""
+    probs, log_probs, entropies = _softmax(logits)
+    logit_slopes, value_slopes = np.zeros_like(probs), np.zeros(len(values), np.float32)
+    share, entropy_share = 1 / len(steps), entropy_weight / len(steps)
+    policy_loss = value_loss = entropy = kl = 0.0
+    for item in range(len(steps)):
+        step, row = steps[item], places[item]
+        action, advantage = actions[step], advantages[step]
+        log_ratio = log_probs[row, action] - old_log_probs[step]
+        ratio = math.exp(log_ratio)
+        gain, clipped_gain = ratio * advantage, min(max(ratio, 1 - clip), 1 + clip) * advantage
+        pull = 0.0 if clipped_gain < gain else gain * share
+        for other in range(logits.shape[1]):
+            surprise = log_probs[row, other] + entropies[row]
+            logit_slopes[row, other] += probs[row, other] * (pull + entropy_share * surprise)
+        logit_slopes[row, action] -= pull
+        error = values[row] - targets[step]
+        value_slopes[row] += 2 * value_weight * share * error
+        policy_loss -= min(gain, clipped_gain)
+        value_loss += error * error
+        entropy += entropies[row]
+        kl += ratio - 1 - log_ratio
+    return logit_slopes, value_slopes, np.array([policy_loss, value_loss, entropy, kl]) * share
+
+
+@jit
+def _softmax(logits: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each row's probabilities, their logarithms, and its entropy."""
+    rows, columns = logits.shape
+    probs, log_probs = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
+    entropies = np.zeros(rows, np.float32)
+    for row in range(rows):
+        top, total = logits[row, 0], np.float32(0)
+        for column in range(1, columns):
+            top = max(top, logits[row, column])
+        for column in range(columns):
+            probs[row, column] = math.exp(logits[row, column] - top)
+            total += probs[row, column]
+        log_total = math.log(total)
+        for column in range(columns):
+            probs[row, column] /= total
+            log_probs[row, column] = logits[row, column] - top - log_total
+            entropies[row] -= probs[row, column] * log_probs[row, column]
+    return probs, log_probs, entropies

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import torch
+
+import harness
+from harness.algorithms.ppo_loss import ClippedLoss
+from harness.collection.collector import Collector
+from harness.collection.minibatches import pieces
+from harness.models.adam import FlatParameters
+
+
+@pytest.mark.parametrize("episodes", [None, 7])
+@pytest.mark.parametrize("memory", [None, "mingru"])
+@pytest.mark.parametrize("clip", [0, 0.2])
+def test_the_compiled_loss_has_torchs_gradient_and_measures(memory, episodes, clip):
+    torch.manual_seed(0)
+    rng = np.random.default_rng(0)
+    envs = harness.make_vec("MiniGrid-LavaGapS5-v0", 10)
+    policy = harness.ConvPolicy(envs.single_observation_space, actions=4, memory=memory)
+    collector = Collector(envs, policy, 20, rng)
+    collector.start(0)
+    rollout = collector.collect(episodes=episodes)
+    parameters = FlatParameters(policy)
+    parameters.vector += 0.05 * torch.randn_like(parameters.vector)
+    advantages, targets = rng.normal(size=(2, *rollout.valid.shape))
+    loss = ClippedLoss(policy.distribution, rollout, advantages, targets, clip, 0.7, 0.3)
+
+    ours, plain = (next(pieces(policy, rollout, 200, np.random.default_rng(1))) for _ in range(2))
+    batch = plain.minibatch()
+    log_probs, _ = policy.distribution.score(batch.outputs, batch.take(rollout.actions))
+    ratios = (log_probs - batch.take(rollout.log_probs)).exp()
+    assert ratios.min() < 0.8 and ratios.max() > 1.2 and ((ratios - 1).abs() < 0.2).any()
+    total, measures = loss.by_torch(batch)
+    gradient, our_measures = loss.gradient(ours, parameters)
+    assert our_measures.dtype == torch.float64, "the compiled pass did not run"
+    torch.testing.assert_close(gradient, parameters.gradient(total), atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(our_measures.float(), measures)
