@@ -1,6 +1,7 @@
 """Training against torch-ac and Stable-Baselines3, and the engine against EnvPool."""
 
 import tempfile
+from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks import sb3_peer, torch_ac_peer
@@ -29,6 +30,9 @@ def equal_work(folder: Path, peer: float) -> None:
 
 
 def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--picture", type=Path, help="where to draw the DoorKey-5x5 curves")
+    picture = parser.parse_args().picture
     peer = in_new_process(torch_ac_peer.frames_per_second, DOOR_KEY)
     print(f"torch-ac: {peer:,.0f} frames/s, so {30_000 / peer:.1f} s for 30,000 frames")
     last = in_new_process(sb3_peer.learning_curve, DOOR_KEY, SB3_SECONDS)[-1]
@@ -47,7 +51,7 @@ def main() -> None:
                 f"| {score['success_rate']:.1%} | {score['return_mean']:.3f} |"
             )
         equal_work(Path(folder), peer)
-        race(Path(folder, "race"), Path("docs/images/against-peers.png"))
+        race(Path(folder, "race"), picture)
     print("\n| Env | Engine, steps/s | EnvPool, steps/s | Ratio |\n" + "|---" * 4 + "|")
     for env_id in (DOOR_KEY, "MiniGrid-MultiRoom-N6-v0"):
         ours, theirs = native_steps_per_second(env_id), envpool_steps_per_second(env_id)

@@ -1,9 +1,11 @@
-"""Films a trained agent for the README."""
+"""Makes the README's pictures: a trained agent, and DoorKey-5x5 against the peers."""
 
 import tempfile
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.race import PEER_SECONDS, race
 from benchmarks.runs import train
 from harness.envs.single import env_from_config
 from harness.training.playback import picture_of, play_episode
@@ -24,9 +26,16 @@ def film(run_dir: Path) -> Iterator[Picture]:
 
 
 def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("overrides", nargs="*", help="key=value, for our own runs")
+    parser.add_argument("--seconds", type=float, default=PEER_SECONDS, help="for each peer")
+    parser.add_argument("--out", type=Path, default=Path("docs/images"))
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        train(FILMED, Path(folder))
-        save_gif(film(Path(folder)), Path("docs/images/agent.gif"))
+        train(FILMED, Path(folder, "filmed"), *arguments.overrides)
+        save_gif(film(Path(folder, "filmed")), arguments.out / "agent.gif")
+        picture = arguments.out / "against-peers.png"
+        race(Path(folder), picture, arguments.seconds, arguments.overrides)
 
 
 if __name__ == "__main__":

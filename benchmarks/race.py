@@ -1,5 +1,6 @@
 """DoorKey-5x5 against the peers: the held-out return over training time."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.ticker import FormatStrFormatter, LogLocator
@@ -17,12 +18,11 @@ PEER_SECONDS = 60
 PEERS = {"torch-ac": torch_ac_peer, "Stable-Baselines3": sb3_peer}
 
 
-def our_curve(folder: Path) -> list[Row]:
+def our_curve(folder: Path, overrides: Sequence[str]) -> list[Row]:
     """Our clock runs during held-out scores, so the run is made twice: timed, and then scored."""
-    train(RACED, folder / "warm-up", "frames=1")
-    timed = train(RACED, folder / "timed").rows
+    timed = train(RACED, folder / "timed", *overrides).rows
     scoring = "evaluate_every=1", f"evaluate_episodes={EPISODES}"
-    scored = train(RACED, folder / "scored", *scoring).rows
+    scored = train(RACED, folder / "scored", *overrides, *scoring).rows
     if [row["return_mean"] for row in timed] != [row["return_mean"] for row in scored]:
         raise RuntimeError("The timed run and the scored run differ.")
     return [row | {METRIC: twin[METRIC]} for row, twin in zip(timed, scored, strict=True)]
@@ -47,11 +47,15 @@ def draw_race(curves: dict[str, list[Row]], path: Path) -> None:
         figure.legend(loc="outside lower center", ncols=len(curves))
 
 
-def race(folder: Path, picture: Path) -> None:
-    curves = {"This harness": our_curve(folder)}
+def race(
+    folder: Path, picture: Path | None, seconds: float = PEER_SECONDS, overrides: Sequence[str] = ()
+) -> None:
+    """The compile cache must be warm. Each peer trains for `seconds`."""
+    curves = {"This harness": our_curve(folder, overrides)}
     for name, peer in PEERS.items():
-        curves[name] = in_new_process(peer.learning_curve, RACED, PEER_SECONDS)
-    draw_race(curves, picture)
+        curves[name] = in_new_process(peer.learning_curve, RACED, seconds)
+    if picture is not None:
+        draw_race(curves, picture)
     print(f"\n| Trainer | Frames/s | Return {TARGET} | Last return |\n" + "|---" * 4 + "|")
     for name, rows in curves.items():
         speed = rows[-1]["frames"] / rows[-1]["seconds"]

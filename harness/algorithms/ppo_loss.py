@@ -40,7 +40,6 @@ class ClippedLoss(NamedTuple):
         if not (is_usual and values.requires_grad and type(self.distribution) is Categorical):
             loss, measures = self.by_torch(piece.minibatch())
             return parameters.gradient(loss), measures
-        per_step = self.rollout.actions, self.rollout.log_probs, self.advantages, self.targets
         *slopes, measures = map(
             torch.from_numpy,
             _slopes_and_measures(
@@ -48,8 +47,13 @@ class ClippedLoss(NamedTuple):
                 values.numpy(force=True),
                 piece.places,
                 piece.steps,
-                *(array.ravel() for array in per_step),
-                *map(float, (self.clip, self.value_weight, self.entropy_weight)),
+                self.rollout.actions.ravel(),
+                self.rollout.log_probs.ravel(),
+                self.advantages.ravel(),
+                self.targets.ravel(),
+                float(self.clip),
+                float(self.value_weight),
+                float(self.entropy_weight),
             ),
         )
         return parameters.gradient([outputs, values], slopes), measures
