@@ -12,3 +12,4 @@ algorithm:
 reward_scale: 10
 frames: 20_000_000
 stop_at_success: 0.99
+confirm_within: 0.01

@@ -12,3 +12,4 @@ bonus: {func: harness.FirstVisitBonus, weight: 0.01}
 reward_scale: 10
 frames: 40_000_000
 stop_at_success: 0.98
+confirm_within: 0.01

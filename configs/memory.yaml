@@ -7,3 +7,4 @@ algorithm: {func: harness.PPO, lr: 1.5e-3, gamma: 0.995, entropy_weight: 0.05}
 reward_scale: 10
 frames: 6_000_000
 stop_at_success: 0.985
+confirm_within: 0.01

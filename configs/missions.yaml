@@ -5,3 +5,4 @@ algorithm: {func: harness.PPO, rollout_steps: 16, minibatch: 2048, bundle: 4, lr
 reward_scale: 10
 frames: 10_000_000
 stop_at_success: 0.98
+confirm_within: 0.01

@@ -6,3 +6,4 @@ bonus: {func: harness.FirstVisitBonus, weight: 0.05}
 reward_scale: 10
 frames: 10_000_000
 stop_at_success: 0.985
+confirm_within: 0.01

@@ -67,6 +67,20 @@ class Cue(Corridor):
         return np.ones(1, np.float32), float(ended and action == self.cue), ended, *rest
 
 
+class Flattering(Corridor):
+    """Episodes of one step, which succeed on every level but a tenth of the held-out ones."""
+
+    def __init__(self):
+        super().__init__(1)
+
+    def reset(self, *, seed=None, options=None):
+        self.succeeds = seed is None or seed < 10**9 or seed % 10 > 0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        return *super().step(action)[:-1], {"is_success": self.succeeds}
+
+
 class TurnsToNan(Corridor):
     """Pays NaN once it has been stepped 40 times."""
 

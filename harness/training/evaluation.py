@@ -11,7 +11,7 @@ from harness.envs.base import BatchedEnvs
 from harness.maths.statistics import mean_interval, wilson_interval
 from harness.models.inputs import select_parts
 from harness.models.policy import Policy
-from harness.models.state import forget
+from harness.models.state import forget, take
 from harness.training.settings import TEST_SEED
 from harness.training.tasks import build_envs, members
 
@@ -86,9 +86,14 @@ def play_episodes(
     distribution = policy.eval().distribution
     playing, waiting = np.arange(envs.num_envs), envs.num_envs
     steps, state = np.zeros(envs.num_envs, np.int64), policy.initial_state(envs.num_envs)
+    outputs = np.zeros((envs.num_envs, policy.num_outputs), np.float32)
     observation, _ = envs.reset(seed=[seed + int(episode) for episode in playing])
     while (live := playing < episodes).any():
-        outputs, _, state = policy.step(select_parts(observation, policy.reads), state)
+        # The last failures can outlast the rest by thousands of steps, so idle envs are left out.
+        parts = select_parts(observation, policy.reads)
+        outputs[live], _, carried = policy.step(take(parts, live), take(state, live))
+        for name, part in carried.items():
+            state[name][live] = part
         if greedy:
             actions = distribution.mode(outputs)
         else:

@@ -30,6 +30,9 @@ from harness.training.randomness import global_states, globals_kept, restore_glo
 from harness.training.settings import Settings
 
 _LARGEST_REUSED_BLOCK = 30 * 2**20
+_CONFIRMING_EPISODES = 1000
+# A confirmation costs as much as several rounds.
+_ROUNDS_BETWEEN_CONFIRMATIONS = 8
 
 logger = logging.getLogger(__name__)
 
@@ -79,6 +82,8 @@ class Learner:
         self.episodes = EpisodeLog(envs.num_envs)
         self.episodes.groups = self.curriculum.groups()
         self.frames = 0
+        self._confirmation = -1, False
+        """The frames at which the stop rule was last checked on held-out levels, and the result."""
 
     @property
     def envs(self) -> BatchedEnvs:
@@ -122,16 +127,29 @@ class Learner:
         """Whether the run has a stop rule, and meets it on its last env."""
         targets = self.settings.stop_at_return, self.settings.stop_at_success
         is_met = self.curriculum.is_last and self.episodes.meets(*targets)
-        if not (is_met and self.policy.greedy):
-            return is_met
-        # Training's random actions free an agent from loops in which a greedy one would stay.
-        return meets_stop_rule(self.validate(), self.settings)
+        if is_met and self._confirmation[0] != self.frames:
+            self._confirmation = self.frames, self._is_confirmed()
+        return is_met and self._confirmation[1]
 
-    def validate(self) -> dict[str, Any]:
+    def _is_confirmed(self) -> bool:
+        """Whether held-out levels bear out the recent episodes, where those could mislead."""
+        settings = self.settings
+        if self.policy.greedy:
+            # Training's random actions free an agent from loops in which a greedy one would stay.
+            return meets_stop_rule(self.validate(), settings)
+        target, slack = settings.stop_at_success, settings.confirm_within
+        if target is None or slack is None or settings.levels is not None:
+            return True
+        if self.frames // self.round_frames % _ROUNDS_BETWEEN_CONFIRMATIONS:
+            return False
+        rule = settings._replace(stop_at_success=round(target - slack, 9), stop_at_return=None)
+        return meets_stop_rule(self.validate(_CONFIRMING_EPISODES), rule)
+
+    def validate(self, episodes: int | None = None) -> dict[str, Any]:
         """The policy's score on held-out levels. Training is unchanged by it."""
         settings = self.settings
         with globals_kept(self.device):
-            episodes, config = settings.evaluate_episodes, settings._asdict()
+            episodes, config = episodes or settings.evaluate_episodes, settings._asdict()
             return evaluate(
                 self.policy, config, episodes, VALIDATION_SEED, backend=settings.backend
             )

@@ -66,8 +66,8 @@ class OfflineLearner(Learner):
     def is_solved(self) -> bool:
         return meets_stop_rule(self._newest_score, self.settings)
 
-    def validate(self) -> dict[str, Any]:
-        self._newest_score = super().validate()
+    def validate(self, episodes: int | None = None) -> dict[str, Any]:
+        self._newest_score = super().validate(episodes)
         return self._newest_score
 
     def headline(self, row: dict[str, Any]) -> dict[str, float]:

@@ -15,6 +15,11 @@ from harness.training.settings import with_overrides
 Source = str | PathLike[str] | Mapping[str, Any]
 
 _RECIPES_FOR_GAMES = {"harness.CQL": "offline-dqn", "harness.TREX": "trex"}
+# The aids of a recipe's policy that these algorithms cannot train.
+_PLAIN_POLICIES: dict[str, dict[str, Any]] = {
+    "harness.DQN": {"memory": None},
+    "harness.ACKTR": {"memory": None, "embedding": 0, "carried": False},
+}
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +35,7 @@ def load_config(source: Source, overrides: Sequence[str] = ()) -> tuple[str, dic
         return path.stem, with_overrides(read_config(path), overrides)
     find_spec(source)
     env = with_overrides({"env": source}, _about(overrides, "env"))["env"]
-    recipe = _teaching_recipe(overrides) or _recipe_for(env)
+    recipe = _teaching_recipe(overrides) or _recipe_for(env, overrides)
     return source, with_overrides(recipe | {"env": source}, overrides)
 
 
@@ -65,11 +70,23 @@ def _teaching_recipe(overrides: Sequence[str]) -> dict[str, Any] | None:
     return read_config(recipes_folder() / f"{name}.yaml")
 
 
-def _recipe_for(env: Any) -> dict[str, Any]:
+def _recipe_for(env: Any, asked: Sequence[str]) -> dict[str, Any]:
     is_usual = isinstance(env, dict) and env.keys() <= {"func", "id", "max_steps"}
     entry = recipe_index().get(str(env.get("id"))) if is_usual else None
     if entry is None:
         reason = "this env has none of its own" if is_usual else "the env's arguments are changed"
         logger.info("Using the default recipe: %s.", reason)
     name, *overrides = entry or ["default"]
-    return with_overrides(read_config(recipes_folder() / f"{name}.yaml"), overrides)
+    recipe = with_overrides(read_config(recipes_folder() / f"{name}.yaml"), overrides)
+    # The memory tasks cannot do without it, so there the algorithm's refusal is the better answer.
+    return recipe if name == "memory" else _without_untrainable_aids(recipe, asked)
+
+
+def _without_untrainable_aids(recipe: dict[str, Any], asked: Sequence[str]) -> dict[str, Any]:
+    block = with_overrides({}, _about(asked, "algorithm"))["algorithm"]
+    algorithm = str(block["func"] if isinstance(block, dict) else block)
+    policy, plain = recipe["policy"], _PLAIN_POLICIES.get(algorithm, {})
+    dropped = {key: value for key, value in plain.items() if policy.get(key)}
+    if dropped:
+        logger.info("%s trains without the recipe's policy.%s.", algorithm, ", ".join(dropped))
+    return recipe | {"policy": policy | dropped}

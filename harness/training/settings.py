@@ -57,6 +57,7 @@ class Settings(NamedTuple):
     device: str = "auto"
     threads: Literal["auto"] | Annotated[int, Field(ge=1, le=1024)] = "auto"
     fail_at_limit: bool = False
+    confirm_within: Fraction | None = None
 
 
 def with_overrides(config: Mapping[str, Any], overrides: Iterable[str]) -> dict[str, Any]:

@@ -236,6 +236,7 @@ def test_the_true_reward_is_only_reported_on_either_backend(func, scaler):
         ({"algorithm": TREX, "ranking": "unknown.txt"}, "no game nobody"),
         ({"algorithm": TREX, "ranking": "twice.txt"}, "game-1 is repeated"),
         ({"algorithm": TREX, "episodes": 5}, "trains no policy"),
+        ({"algorithm": TREX, "fail_at_limit": True}, "fail_at_limit: .* trains no policy"),
         ({"algorithm": TREX | {"shortest": 9}}, "algorithm.shortest"),
         ({"reward": "elsewhere"}, "reward.path: There is no"),
         ({"reward": STORED_REWARD.parent / "ppo"}, "holds a policy"),

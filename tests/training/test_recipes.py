@@ -3,6 +3,7 @@ import logging
 import gymnasium
 import pytest
 
+import harness
 from harness.training.recipes import load_config, recipe_index
 from harness.training.settings import check_settings
 
@@ -26,6 +27,32 @@ def test_changed_env_arguments_take_the_default_recipe(caplog, overrides, is_def
     _, default = load_config("FrozenLake-v1")
     assert (config | {"env": None} == default | {"env": None}) == is_default
     assert caplog.text.count("default recipe") == 1 + is_default
+
+
+@pytest.mark.parametrize(
+    ("env_id", "swap"),
+    [
+        ("MiniGrid-UnlockPickup-v0", "algorithm.func=harness.DQN"),
+        ("MiniGrid-UnlockPickup-v0", "algorithm.func=harness.ACKTR"),
+        ("MiniGrid-RedBlueDoors-6x6-v0", "algorithm={func: harness.DQN}"),
+        ("MiniGrid-LavaGapS5-v0", "algorithm.func=harness.ACKTR"),
+    ],
+)
+def test_a_recipe_drops_the_aids_that_another_algorithm_cannot_train(
+    tmp_path, caplog, env_id, swap
+):
+    caplog.set_level(logging.INFO, "harness")
+    overrides = [swap, "num_envs=4", "frames=1", "evaluate_episodes=1", "env.max_steps=9"]
+    assert harness.Trainer(env_id, tmp_path, overrides).run().frames > 0
+    assert "without the recipe's policy." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("env_id", "overrides"), [("MiniGrid-MemoryS7-v0", []), (ENV, ["policy.memory=gru"])]
+)
+def test_memory_that_is_needed_or_asked_for_is_never_dropped(tmp_path, env_id, overrides):
+    with pytest.raises(harness.UserError, match=r"cannot train policy\.memory"):
+        harness.Trainer(env_id, tmp_path, ["algorithm.func=harness.DQN", *overrides]).run()
 
 
 def test_a_file_inherits_no_recipe(tmp_path):

@@ -127,6 +127,21 @@ def test_every_stop_rule_must_hold(tmp_path, rules, solved):
     assert (result.solved, result.frames) == (solved, 768 if solved else 1024)
 
 
+@pytest.mark.parametrize(
+    ("rules", "solved", "frames"),
+    [
+        ([], True, 256),
+        (["confirm_within=0.08"], True, 1024),
+        (["confirm_within=0.07"], False, 1280),
+        (["confirm_within=0.07", "levels=5"], True, 256),
+    ],
+)
+def test_held_out_levels_confirm_the_stop_rule(tmp_path, rules, solved, frames):
+    env = {"func": "tests.toys.Flattering"}
+    result = train(tmp_path, *rules, env=env, stop_at_success=0.98, frames=1280)
+    assert (result.solved, result.frames) == (solved, frames)
+
+
 def test_a_budget_and_checkpoints_in_episodes(tmp_path):
     config = SMALL | {"env": {"func": "tests.toys.Corridor"}, "episodes": 33}
     config |= {"algorithm": {"func": "harness.REINFORCE"}, "checkpoint_every_episodes": 16}
