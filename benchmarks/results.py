@@ -17,6 +17,7 @@ import gymnasium
 import numpy as np
 import torch
 
+import harness
 from benchmarks.results_page import (
     RECORDS,
     current_records,
@@ -33,8 +34,19 @@ from harness.training.tasks import build_envs, members, stages
 
 LEVELS = 1000
 PARTLY_UNSOLVABLE = re.compile(r"ObstructedMaze-(2Dlhb|1Q|2Q)-v0")
+TUNED_AFTER_SEED_1 = re.compile(
+    r"Crossing|LavaGap|DistShift|RedBlueDoors|ObstructedMaze-1Dl-|BlockedUnlockPickup|PickupLoc"
+)
 HOPELESS = 0.8
 RUNS = Path(__file__).parent.parent / "data" / "results"
+
+
+def usual_seeds(env_id: str) -> list[int]:
+    if "FourRooms" in env_id:
+        return [1, 2, 3, 4, 5]
+    if env_id in harness.get_all_environments():
+        return [1, 2, 3]
+    return [2] if TUNED_AFTER_SEED_1.search(env_id) else [1]
 
 
 def is_solvable(maze: Any) -> bool:
@@ -96,13 +108,13 @@ def timed_run(env_id: str, seed: int, run_dir: Path, minutes: float) -> dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the ids")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    parser.add_argument("--seeds", type=int, nargs="+", help="if not each id's usual ones")
     parser.add_argument("--minutes", type=float, default=45, help="when a run is stopped")
     parser.add_argument("--engine", action="store_true", help="skip minigrid, which is slow")
     options = parser.parse_args()
     torch.set_num_threads(1)
     for env_id in filter(re.compile(options.pattern).search, reported_ids()):
-        for seed in options.seeds:
+        for seed in options.seeds or usual_seeds(env_id):
             known = current_records()[env_id].get(seed)
             if known and (
                 options.engine or known["backend"] == "gymnasium" or known["success"] < HOPELESS

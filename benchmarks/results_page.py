@@ -36,11 +36,13 @@ What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid i
 those were scored in the real minigrid. Playground pays no reward and is left out.
 `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]` runs what is missing and writes this page.
 
+For seeds 1 / 2 / 3, the core 20 of `harness.get_all_environments()` take {core} seconds together.
+
 - Training is reinforcement learning from scratch, and the policy sees only the observation. "Aids"
   names any bonus, curriculum or subset of the actions. A bonus marked "state" reads the simulator
   during training.
-- No recipe was tuned on a seed that is listed for it, but for FourRooms: its `fail_at_limit` and
-  schedule answer a collapse seen on seed 2, and a slow run on seed 1.
+- No recipe was tuned on a seed that is listed for it, but for FourRooms: its seeds 1 to 3 have
+  informed the recipe, so it also lists 4 and 5, which have not.
 - Seconds are for the whole process, on one thread of the machine in [Benchmarks](benchmarks.md),
   with a warm compile cache. A * marks a run that shared the machine with other work, which slows
   it; its CPU seconds are nearer to what it takes alone.
@@ -113,6 +115,11 @@ def row(env_id: str, runs: list[Any]) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
+def core_seconds(records: dict[str, dict[int, Any]], seed: int) -> str:
+    runs = [records[env_id].get(seed) for env_id in harness.get_all_environments()]
+    return "unknown" if None in runs else f"{sum(run['seconds'] for run in runs if run):.0f}"
+
+
 def write_page() -> None:
     records = current_records()
     runs = {name: [run for _, run in sorted(records[name].items())] for name in reported_ids()}
@@ -120,5 +127,6 @@ def write_page() -> None:
     solved = [own for own in grids if own and all(run["success"] >= SOLVED for run in own)]
     confirmed = sum(any(run["backend"] == "gymnasium" for run in own) for own in solved)
     counts = {"solved": len(solved), "confirmed": confirmed, "total": len(grids)}
+    core = " / ".join(core_seconds(records, seed) for seed in (1, 2, 3))
     table = "".join(row(name, own) for name, own in runs.items())
-    PAGE.write_text(INTRODUCTION.format(**counts) + table)
+    PAGE.write_text(INTRODUCTION.format(core=core, **counts) + table)

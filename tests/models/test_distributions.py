@@ -36,3 +36,12 @@ def test_scores_equal_torchs():
 def test_another_action_space_is_refused_by_name():
     with pytest.raises(UserError, match="MultiBinary"):
         distribution_for(spaces.MultiBinary(2), "auto")
+
+
+def test_sampling_matches_numpys_cumulative_sums():
+    rng = np.random.default_rng(0)
+    logits, uniforms = 3 * rng.normal(size=(500, 5)) + 1000, rng.random((500, 1))
+    logits[::7, 2] = -np.inf
+    totals = torch.from_numpy(logits).softmax(1).cumsum(1).numpy()
+    wanted = (totals <= uniforms).sum(axis=1)
+    assert np.array_equal(Categorical(range(5)).sample(logits, uniforms), wanted)
