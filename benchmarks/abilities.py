@@ -31,6 +31,7 @@ CASES = [
     ("Pendulum-v1",),
     (MEMORY,),
     (MEMORY, "policy.memory=null"),
+    (MEMORY, "policy.memory=null", "fail_at_limit=true", "frames=3e6"),
     (MEMORY, "policy.memory=null", "curriculum=[]", "frames=2e6"),
     (FETCH,),
     ("BabyAI-GoToLocal-v0",),

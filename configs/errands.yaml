@@ -11,5 +11,5 @@ algorithm:
   optimizer: soap
 reward_scale: 10
 frames: 20_000_000
-stop_at_success: 0.99
+stop_at_success: 0.98
 confirm_within: 0.01

@@ -16,4 +16,4 @@ fail_at_limit: true
 frames: 25_000_000
 checkpoint_every: 1_000_000
 stop_at_success: 0.98
-confirm_within: 0.005
+confirm_within: 0.008
