@@ -3,6 +3,7 @@
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
+from statistics import harmonic_mean
 
 from benchmarks import sb3_peer, torch_ac_peer
 from benchmarks.race import race
@@ -15,18 +16,28 @@ EQUAL_WORK = (
     "policy.func=benchmarks.starter_policy.StarterPolicy",
     "algorithm={rollout_steps: 128, epochs: 4, minibatch: 256, lr: 1e-3}",
     "bonus=null",
-    "frames=6e4",
+    "frames=2e5",
     "evaluate_episodes=1",
 )
+EQUAL_WORK_TURNS = 3
 SB3_SECONDS = 10
 
 
-def equal_work(folder: Path, peer: float) -> None:
-    print("\n| Convolutions | Frames/s | Against torch-ac |\n" + "|---" * 3 + "|")
-    for name, is_small in (("harness.SmallConv2d", "true"), ("torch.nn.Conv2d", "false")):
-        run = train(DOOR_KEY, folder / name, *EQUAL_WORK, f"policy.small_conv={is_small}")
-        speed = run.steady_frames_per_second
-        print(f"| `{name}` | {speed:,.0f} | {speed / peer:.1f}x |")
+def equal_work(folder: Path) -> None:
+    """The trainers take turns, because a shared host's speed drifts within a minute."""
+    convolutions = {"`harness.SmallConv2d`": "true", "`torch.nn.Conv2d`": "false"}
+    speeds: dict[str, list[float]] = {name: [] for name in ("torch-ac", *convolutions)}
+    for turn in range(EQUAL_WORK_TURNS):
+        speeds["torch-ac"].append(in_new_process(torch_ac_peer.frames_per_second, DOOR_KEY))
+        for name, is_small in convolutions.items():
+            overrides = *EQUAL_WORK, f"policy.small_conv={is_small}"
+            run = train(DOOR_KEY, folder / f"equal-{turn}-{is_small}", *overrides)
+            speeds[name].append(run.steady_frames_per_second)
+    print("\n| Trainer | Frames/s in each turn | Overall | Against torch-ac |\n" + "|---" * 4 + "|")
+    for name, own in speeds.items():
+        turns, overall = " / ".join(f"{speed:,.0f}" for speed in own), harmonic_mean(own)
+        ratio = overall / harmonic_mean(speeds["torch-ac"])
+        print(f"| {name} | {turns} | {overall:,.0f} | {ratio:.1f}x |")
 
 
 def main() -> None:
@@ -50,7 +61,7 @@ def main() -> None:
                 f"| {run.peak_megabytes:.0f} MB "
                 f"| {score['success_rate']:.1%} | {score['return_mean']:.3f} |"
             )
-        equal_work(Path(folder), peer)
+        equal_work(Path(folder))
         race(Path(folder, "race"), picture)
     print("\n| Env | Engine, steps/s | EnvPool, steps/s | Ratio |\n" + "|---" * 4 + "|")
     for env_id in (DOOR_KEY, "MiniGrid-MultiRoom-N6-v0"):
