@@ -31,6 +31,7 @@ _EXPORTS = {
     "models.policy": ["Policy"],
     "models.reward_net": ["RewardNet"],
     "models.small_conv": ["SmallConv2d"],
+    "models.small_sequential": ["SmallSequential"],
     "rewards.counts": ["CountBonus", "FirstVisitBonus"],
     "rewards.distance": ["DistanceBonus"],
     "rewards.learned": ["LearnedReward"],

@@ -1,18 +1,32 @@
 """Kernel operations on eight float32 at once. numba does not vectorise loops this short.
 
-Each argument pair is a contiguous array and a flat index into it, which is not checked.
+An array must be contiguous, and is followed by a flat index into it, which is not checked.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
 
 LANES = 8
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_VECTOR, [0] * LANES)
+
+
+class _LanesType(types.Type):
+    """Eight float32 as one value, which stays in a register."""
+
+
+_LANES_TYPE = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
 
 
 def _pointers(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -56,3 +70,67 @@ def add_where_positive(
         builder.store(builder.fadd(total, passed), pointers[0], align=4)
 
     return types.void(out, at, terms, at_terms, gates, at_gates), generate
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _load(builder, *_pointers(context, builder, signature, values))
+
+    return _LANES_TYPE(array, at), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        (target,) = _pointers(context, builder, types.void(array, at), values[:2])
+        builder.store(values[2], target, align=4)
+
+    return types.void(array, at, lanes), generate
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(_ZEROS, values[0], cgutils.int32_t(0))
+        firsts = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), [0] * LANES)
+        return builder.shuffle_vector(first, first, firsts)
+
+    return _LANES_TYPE(types.float32), generate
+
+
+@intrinsic
+def add_product(_: Any, base: Any, a: Any, b: Any) -> Any:
+    """`base + a * b`, fused where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        product = builder.fmul(values[1], values[2], flags=["contract"])
+        return builder.fadd(values[0], product, flags=["contract"])
+
+    return _LANES_TYPE(base, a, b), generate
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(reduce, [ir.FloatType()(0), values[0]], fastmath=["reassoc"])
+
+    return types.float32(lanes), generate
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    """The larger in each lane, or NaN if either is."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first, second = values
+        is_nan = builder.fcmp_unordered("uno", first, first)
+        is_first = builder.or_(builder.fcmp_ordered(">", first, second), is_nan)
+        return builder.select(is_first, first, second)
+
+    return _LANES_TYPE(a, b), generate
