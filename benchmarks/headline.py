@@ -16,7 +16,7 @@ EQUAL_WORK = (
     "policy.func=benchmarks.starter_policy.StarterPolicy",
     "algorithm={rollout_steps: 128, epochs: 4, minibatch: 256, lr: 1e-3}",
     "bonus=null",
-    "frames=2e5",
+    "frames=1.5e5",
     "evaluate_episodes=1",
 )
 EQUAL_WORK_TURNS = 3
@@ -25,12 +25,12 @@ SB3_SECONDS = 10
 
 def equal_work(folder: Path) -> None:
     """The trainers take turns, because a shared host's speed drifts within a minute."""
-    convolutions = {"`harness.SmallConv2d`": "true", "`torch.nn.Conv2d`": "false"}
-    speeds: dict[str, list[float]] = {name: [] for name in ("torch-ac", *convolutions)}
+    chains = {"`harness.SmallSequential`": "true", "`torch.nn.Sequential`": "false"}
+    speeds: dict[str, list[float]] = {name: [] for name in ("torch-ac", *chains)}
     for turn in range(EQUAL_WORK_TURNS):
         speeds["torch-ac"].append(in_new_process(torch_ac_peer.frames_per_second, DOOR_KEY))
-        for name, is_small in convolutions.items():
-            overrides = *EQUAL_WORK, f"policy.small_conv={is_small}"
+        for name, is_small in chains.items():
+            overrides = *EQUAL_WORK, f"policy.small={is_small}"
             run = train(DOOR_KEY, folder / f"equal-{turn}-{is_small}", *overrides)
             speeds[name].append(run.steady_frames_per_second)
     print("\n| Trainer | Frames/s in each turn | Overall | Against torch-ac |\n" + "|---" * 4 + "|")

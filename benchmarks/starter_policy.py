@@ -8,14 +8,14 @@ import harness
 WIDTH = 64
 
 
-def trunk(conv: type[nn.Conv2d] = nn.Conv2d) -> nn.Module:
-    return nn.Sequential(
-        conv(3, 16, 2),
+def trunk(chain: type[nn.Sequential] = nn.Sequential) -> nn.Module:
+    return chain(
+        nn.Conv2d(3, 16, 2),
         nn.ReLU(),
         nn.MaxPool2d(2),
-        conv(16, 32, 2),
+        nn.Conv2d(16, 32, 2),
         nn.ReLU(),
-        conv(32, WIDTH, 2),
+        nn.Conv2d(32, WIDTH, 2),
         nn.ReLU(),
         nn.Flatten(),
     )
@@ -27,10 +27,10 @@ def head(inputs: int, outputs: int) -> nn.Module:
 
 class StarterPolicy(harness.Policy):
     def __init__(
-        self, observation_space: spaces.Space, action_space: spaces.Space, small_conv: bool = True
+        self, observation_space: spaces.Space, action_space: spaces.Space, small: bool = True
     ) -> None:
         super().__init__(observation_space, action_space)
-        self.trunk = trunk(harness.SmallConv2d if small_conv else nn.Conv2d)
+        self.trunk = trunk(harness.SmallSequential if small else nn.Sequential)
         self.actor, self.critic = head(WIDTH, self.num_outputs), head(WIDTH, 1)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
