@@ -43,7 +43,7 @@ RUNS = Path(__file__).parent.parent / "data" / "results"
 
 def usual_seeds(env_id: str) -> list[int]:
     if "FourRooms" in env_id:
-        return [1, 2, 3, 4]
+        return [1, 2, 3, 4, 5]
     if env_id in harness.get_all_environments():
         return [1, 2, 3]
     return [2] if TUNED_AFTER_SEED_1.search(env_id) else [1]
