@@ -46,6 +46,8 @@ def usual_seeds(env_id: str) -> list[int]:
         return [1, 2, 3, 4, 5]
     if env_id in harness.get_all_environments():
         return [1, 2, 3]
+    if "RedBlueDoors-8x8" in env_id:
+        return [3]  # Seeds 1 and 2 have informed its recipe.
     return [2] if TUNED_AFTER_SEED_1.search(env_id) else [1]
 
 

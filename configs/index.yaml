@@ -67,7 +67,7 @@ MiniGrid-ObstructedMaze-Full-v1: mazes curriculum=[MiniGrid-ObstructedMaze-1Dl-v
 MiniGrid-PutNear-6x6-N2-v0: errands
 MiniGrid-PutNear-8x8-N3-v0: errands
 MiniGrid-RedBlueDoors-6x6-v0: keys policy.actions=[0,1,2,5] policy.memory=mingru stop_at_success=0.99
-MiniGrid-RedBlueDoors-8x8-v0: keys policy.actions=[0,1,2,5] policy.memory=mingru stop_at_success=0.99
+MiniGrid-RedBlueDoors-8x8-v0: keys policy.actions=[0,1,2,5] policy.memory=mingru stop_at_success=0.99 curriculum=[MiniGrid-RedBlueDoors-6x6-v0]
 MiniGrid-SimpleCrossingS11N5-v0: lava
 MiniGrid-SimpleCrossingS9N1-v0: lava
 MiniGrid-SimpleCrossingS9N2-v0: lava
