@@ -40,7 +40,7 @@ class ClippedLoss(NamedTuple):
         if not (is_usual and values.requires_grad and type(self.distribution) is Categorical):
             loss, measures = self.by_torch(piece.minibatch())
             return parameters.gradient(loss), measures
-        *slopes, measures = map(
+        output_slopes, value_slopes, measures = map(
             torch.from_numpy,
             _slopes_and_measures(
                 outputs.numpy(force=True),
@@ -56,7 +56,9 @@ class ClippedLoss(NamedTuple):
                 float(self.entropy_weight),
             ),
         )
-        return parameters.gradient([outputs, values], slopes), measures
+        # Handing autograd the slopes themselves makes it import sympy: a fifth of a short run.
+        tangent = outputs.flatten().dot(output_slopes.flatten()) + values.dot(value_slopes)
+        return parameters.gradient(tangent), measures
 
     def by_torch(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """The loss and the `MEASURES`."""

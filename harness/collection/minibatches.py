@@ -65,7 +65,9 @@ def pieces(
     rows = rollout.input_rows.ravel()
     order = rng.permutation(np.flatnonzero(rollout.valid))
     if bundle > 1:
-        order = order[rows[order].argsort(kind="stable")]
+        # numpy sorts integers of up to 16 bits by radix, which is several times quicker.
+        keys = rows[order].astype(np.min_scalar_type(rollout.inputs.count))
+        order = order[keys.argsort(kind="stable")]
         places = rng.permutation(-(-len(order) // bundle))[:, None] * bundle + np.arange(bundle)
         order = order[places[places < len(order)]]
     for steps in np.array_split(order, count):

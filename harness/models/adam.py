@@ -18,11 +18,8 @@ class FlatParameters:
         self.vector = nn.utils.parameters_to_vector(self.parameters).detach()
         nn.utils.vector_to_parameters(self.vector, self.parameters)
 
-    def gradient(
-        self, results: Tensor | list[Tensor], slopes: list[Tensor] | None = None
-    ) -> Tensor:
-        """The gradient of a loss: given itself, or by its `slopes` along the module's `results`."""
-        gradients = torch.autograd.grad(results, self.parameters, slopes)
+    def gradient(self, loss: Tensor) -> Tensor:
+        gradients = torch.autograd.grad(loss, self.parameters)
         return torch.cat([gradient.reshape(-1) for gradient in gradients])
 
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -35,3 +38,11 @@ def test_the_compiled_loss_has_torchs_gradient_and_measures(memory, episodes, cl
     assert our_measures.dtype == torch.float64, "the compiled pass did not run"
     torch.testing.assert_close(gradient, parameters.gradient(total), atol=1e-5, rtol=1e-4)
     torch.testing.assert_close(our_measures.float(), measures)
+
+
+def test_training_does_not_pay_for_importing_sympy(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "harness.train", "MiniGrid-DoorKey-5x5-v0"]
+    command += ["frames=1", "evaluate_episodes=1", "--run-dir", tmp_path / "run"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "torch.autograd" in imports
+    assert "sympy" not in imports
