@@ -5,7 +5,7 @@ MiniGrid-DistShift2-v0: lava
 MiniGrid-DoorKey-16x16-v0: keys policy.actions=[0,1,2,3,5] curriculum=[MiniGrid-DoorKey-8x8-v0]
 MiniGrid-DoorKey-5x5-v0: door-key stop_at_return=0.958
 MiniGrid-DoorKey-6x6-v0: door-key
-MiniGrid-DoorKey-8x8-v0: door-key
+MiniGrid-DoorKey-8x8-v0: door-key num_envs=1024 algorithm.epochs=1 algorithm.bundle=64 algorithm.lr=5e-3 algorithm.entropy_weight=0.025
 MiniGrid-Dynamic-Obstacles-16x16-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0,MiniGrid-Dynamic-Obstacles-8x8-v0]
 MiniGrid-Dynamic-Obstacles-5x5-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0]
 MiniGrid-Dynamic-Obstacles-6x6-v0: obstacles curriculum=[MiniGrid-Dynamic-Obstacles-Random-6x6-v0]
