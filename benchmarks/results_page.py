@@ -32,8 +32,8 @@ INTRODUCTION = """\
 # Results
 
 What `python -m harness.train ID` achieves. **{solved} of the {total} MiniGrid ids are solved**:
-95% success on 1,000 held-out levels, with sampled actions, on every seed listed. {confirmed} of
-those were scored in the real minigrid. Playground pays no reward and is left out.
+95% success on 1,000 held-out levels, with sampled actions, on every seed listed. Of those,
+scored in the real minigrid: {confirmed}. Playground pays no reward and is left out.
 `python -m benchmarks.results [PATTERN] [--seeds 1 2 3]` runs what is missing and writes this page.
 
 For seeds 1 / 2 / 3, the core 20 of `harness.get_all_environments()` take {core} seconds together.
