@@ -125,7 +125,7 @@ def write_page() -> None:
     runs = {name: [run for _, run in sorted(records[name].items())] for name in reported_ids()}
     grids = [own for name, own in runs.items() if name.startswith("MiniGrid")]
     solved = [own for own in grids if own and all(run["success"] >= SOLVED for run in own)]
-    confirmed = sum(any(run["backend"] == "gymnasium" for run in own) for own in solved)
+    confirmed = sum(all(run["backend"] == "gymnasium" for run in own) for own in solved)
     counts = {"solved": len(solved), "confirmed": confirmed, "total": len(grids)}
     core = " / ".join(core_seconds(records, seed) for seed in (1, 2, 3))
     table = "".join(row(name, own) for name, own in runs.items())
