@@ -43,9 +43,12 @@ For seeds 1 / 2 / 3, the core 20 of `harness.get_all_environments()` take {core}
   during training.
 - No recipe was tuned on a seed that is listed for it, but for FourRooms: its seeds 1 to 3 have
   informed the recipe, so it also lists 4 and 5, which have not.
-- Seconds are for the whole process, on one thread of a CPU in [Benchmarks](benchmarks.md),
+- Seconds are for the whole process, on one thread of the CPU in [Benchmarks](benchmarks.md),
   with a warm compile cache. A * marks a run that shared the machine with other work, which slows
   it; its CPU seconds are nearer to what it takes alone.
+- Another kind of CPU can round differently, which changes a run as another seed would.
+  KeyCorridor's larger levels vary most: they can stay just under their stop rule for millions of
+  frames.
 - A + marks a score taken on the engine, which gives the same results as minigrid in a fraction of
   the time: with `--engine`, or because it is under 80%.
 - A run that reaches the script's `--minutes` is marked "cut", and scored as it stands.
