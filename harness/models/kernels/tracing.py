@@ -1,5 +1,7 @@
 """Tells when a layer must run as plain torch calls: tracers and hooks cannot see our kernels."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import nn
 from torch.nn.modules import module as global_hooks
@@ -20,16 +22,20 @@ def refuse_tracing(network: nn.Module) -> None:
 
 def has_hooks(*modules: nn.Module | None) -> bool:
     """Whether a hook is to see a call of any of the modules, or of a layer inside one."""
+    return _has_own_hooks(modules) or has_global_hooks()
+
+
+def _has_own_hooks(modules: Iterable[nn.Module | None]) -> bool:
     for each in modules:
         if each is not None and (
             each._forward_hooks
             or each._forward_pre_hooks
             or each._backward_hooks
             or each._backward_pre_hooks
-            or (each._modules and has_hooks(*each._modules.values()))
+            or (each._modules and _has_own_hooks(each._modules.values()))
         ):
             return True
-    return has_global_hooks()
+    return False
 
 
 def has_global_hooks() -> bool:

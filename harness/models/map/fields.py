@@ -1,7 +1,6 @@
 """A linear layer on one-hot fields, computed by lookups."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -12,21 +11,13 @@ from harness.models.kernels.gather_sum import sum_rows
 class FieldEmbedding(nn.Linear):
     """Field i takes `sizes[i]` values. It is a `Linear`, so that SOAP rotates its weights."""
 
-    offsets: Tensor
-
     def __init__(self, sizes: Sequence[int], width: int) -> None:
         super().__init__(sum(sizes), width, bias=False)
         self.sizes = list(sizes)
         nn.init.normal_(self.weight, std=len(sizes) ** -0.5)
-        starts = torch.tensor([0, *accumulate(sizes[:-1])], dtype=torch.int32)
-        self.register_buffer("offsets", starts, persistent=False)
 
-    def forward(self, fields: Tensor) -> Tensor:
-        """(N, fields) to (N, width)."""
-        return self.of_rows(fields + self.offsets)
-
-    def of_rows(self, rows: Tensor) -> Tensor:
-        """For fields to which the `offsets` have been added."""
+    def forward(self, rows: Tensor) -> Tensor:
+        """(N, fields) to (N, width). Each field's values count on from those of the one before."""
         return sum_rows(self.weight.T.contiguous(), rows)
 
 

@@ -24,7 +24,7 @@ def grow(old: MapPolicy, new: MapPolicy) -> Iterator[Tensor]:
         yield after.weight.copy_(before.weight[:, clamped_rows(before.sizes, after.sizes)])
     for channel, field in enumerate((tokens.TYPE, tokens.COLOUR, tokens.STATE)):
         count = new.preprocessor.codes[channel]
-        first = int(new.token.offsets[field]) + (field == tokens.TYPE)
+        first = int(new.preprocessor.offsets[field]) + (field == tokens.TYPE)
         new.token.weight[:, first : first + count] += old.unknown[channel, :count].T
 
     rows = clamped_rows(_phrase_sizes(old), _phrase_sizes(new))

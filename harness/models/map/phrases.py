@@ -1,8 +1,11 @@
 """Encodes a mission as a short sequence of phrase vectors."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from harness.models.arrays import to_tensor
 from harness.models.encoders.fixed_vectors import fixed_vectors
 from harness.models.encoders.words import SPARE_WORDS
 from harness.models.kernels.gather_sum import sum_rows
@@ -11,6 +14,17 @@ from harness.models.map.ragged import WINDOW, Ragged
 from harness.models.map.sparse import attend
 
 _WORD_WIDTH, _HIDDEN = 16, 48
+
+
+def word_rows(ids: NDArray[np.int64], count: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Each word's row among `count`, and what is added to it.
+
+    An unlisted word has a spare row's vector, plus a fixed one of its own.
+    """
+    if ids.min(initial=0) == 0:
+        return ids.astype(np.int32), np.zeros(1, np.float32)
+    rows = np.where(ids < 0, count - SPARE_WORDS + ids % SPARE_WORDS, ids)
+    return rows.astype(np.int32), fixed_vectors(ids, _WORD_WIDTH).numpy() * (ids < 0)[:, None]
 
 
 class PhraseEncoder(nn.Module):
@@ -27,13 +41,8 @@ class PhraseEncoder(nn.Module):
         self.phrase = Dense(_HIDDEN, width, gain=0.5)
 
     def word_vectors(self, ids: Tensor) -> Tensor:
-        """An unlisted word has a spare row's vector, plus a fixed one of its own."""
-        values = ids.numpy(force=True)
-        if values.min(initial=0) == 0:
-            return self.words(ids)
-        spare = self.words.num_embeddings - SPARE_WORDS + ids % SPARE_WORDS
-        own = fixed_vectors(values, _WORD_WIDTH).to(ids.device) * (ids < 0)[:, None]
-        return self.words(torch.where(ids < 0, spare, ids)) + own
+        rows, own = word_rows(ids.numpy(force=True), self.words.num_embeddings)
+        return self.words(to_tensor(rows, ids.device)) + to_tensor(own, ids.device)
 
     def forward(self, batch: Ragged) -> Tensor:
         """(P, width), for the phrases of the batch's distinct missions."""

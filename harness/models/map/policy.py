@@ -16,23 +16,24 @@ from harness.models.encoders.fixed_vectors import unknown_code_vectors
 from harness.models.encoders.words import Vocabulary
 from harness.models.inputs import Parts
 from harness.models.kernels.gather_sum import sum_rows
-from harness.models.kernels.lanes import LANES
+from harness.models.kernels.lanes import fits_lanes
 from harness.models.kernels.tracing import has_hooks, refuse_tracing
 from harness.models.layers import Dense
-from harness.models.map import layout
+from harness.models.map import compiled, layout
 from harness.models.map import tokens as fields
+from harness.models.map.compiled import ROLE
 from harness.models.map.fields import FieldEmbedding, ViewEmbedding
 from harness.models.map.paths import new_paths
 from harness.models.map.phrases import PhraseEncoder
 from harness.models.map.preprocessor import MapPreprocessor
 from harness.models.map.ragged import Ragged
-from harness.models.map.sparse import attend, is_compiled, row_softmax, weighted_sums
-from harness.models.map.token_kernels import STATUS, Attend, Match, layout_of
+from harness.models.map.sparse import attend, row_softmax, weighted_sums
+from harness.models.map.token_kernels import STATUS
 from harness.models.policy import Policy
 from harness.models.size_limits import check_network_size
 from harness.models.state import Batch
 
-_ROLE = 16
+_NO_VIEW = torch.zeros(1)
 
 
 class MapPolicy(Policy):
@@ -72,36 +73,38 @@ class MapPolicy(Policy):
         cells = math.prod(self.part_spaces["image"].shape[:2])
         check_network_size(cells * sum(codes) * width, cells)
         sizes = fields.token_sizes(*codes)
-        self.phrase_widths = [int(self.preprocessor.name_offsets[-1]), _ROLE, 1]
+        self.phrase_widths = [int(self.preprocessor.name_offsets[-1]), ROLE, 1]
         self.phrases = PhraseEncoder(vocabulary.size, sum(self.phrase_widths))
         self.token, self.status = FieldEmbedding(sizes, width), FieldEmbedding(sizes, STATUS)
         self.context = FieldEmbedding(fields.context_sizes(*codes), width)
-        self.progress = Dense(_ROLE + 3 * STATUS, 2 * _ROLE)
-        self.role = Dense(2 * _ROLE, width, gain=0.5)
-        self.situation = Dense(width + 2 * _ROLE, width, gain=0.5)
+        self.progress = Dense(ROLE + 3 * STATUS, 2 * ROLE)
+        self.role = Dense(2 * ROLE, width, gain=0.5)
+        self.situation = Dense(width + 2 * ROLE, width, gain=0.5)
         self.heads, self.attention = heads, Dense(width, heads)
-        widths = [(heads + 1) * width + 2 * _ROLE, *hidden]
+        widths = [(heads + 1) * width + 2 * ROLE, *hidden]
         self.hidden = nn.ModuleList(Dense(a, b) for a, b in zip(widths, hidden, strict=False))
         self.actor = Dense(widths[-1], self.num_outputs, gain=0.01)
         self.critic = Dense(widths[-1], 1, gain=0.01)
         self.view = ViewEmbedding(cells, codes, width) if whole_view is True else None
         self.register_buffer("unknown", unknown_code_vectors(codes, width), persistent=False)
 
+    @property
+    def device(self) -> torch.device:
+        return self.unknown.device
+
     def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
         refuse_tracing(self)
         batch = Ragged(*tensors)
-        matches, roles, situation = self._read_mission(batch)
-        parts = matches, self.role(roles), self.situation(situation)
-        attention, width = self.attention, parts[2].shape[1]
-        is_usual = width == LANES and not batch.unknown.numel()
-        if is_usual and is_compiled(situation) and not has_hooks(attention):
-            parameters = self.token.weight, attention.linear.weight, attention.shift.bias
-            attended = Attend.apply(layout_of(batch), *parts, *parameters)
+        layers = [self._modules[name] for name in compiled.LAYERS]
+        table, has_known_codes = self.token.weight, self.merges_inputs or not batch.unknown.numel()
+        if fits_lanes(table, table.shape[0]) and has_known_codes and not has_hooks(*layers):
+            view = _NO_VIEW if self.view is None else self.view(batch.view)
+            x = compiled.summarize(Ragged._make([each.numpy() for each in batch]), view, layers)
         else:
-            features = self._token_features(batch, *parts)
+            features, situation = self._token_features(batch)
             weights, rows, columns = self._attention_weights(batch, features)
             attended = weighted_sums(weights, features, rows, columns, len(situation) * self.heads)
-        x = torch.cat([attended.view(len(situation), -1), situation], dim=1)
+            x = torch.cat([attended.view(len(situation), -1), situation], dim=1)
         for layer in self.hidden:
             x = layer(x).relu_()
         return self.actor(x), self.critic(x).squeeze(1)
@@ -122,9 +125,7 @@ class MapPolicy(Policy):
         """
         inputs, state = self.preprocessor.observe(parts, state)
         batch = Ragged(*self.tensors(inputs))
-        matches, roles, situation = self._read_mission(batch)
-        features = self._token_features(batch, matches, self.role(roles), self.situation(situation))
-        weights = self._attention_weights(batch, features)[0]
+        weights = self._attention_weights(batch, self._token_features(batch)[0])[0]
         weights, (count, side, _) = weights.view(self.heads, -1).mean(0).cpu(), state["map"].shape
         attention, found = torch.zeros(count, side * side), np.zeros(fields.MAX_TOKENS, np.int64)
         for env, (cells, agent) in enumerate(zip(state["map"], state["agent"], strict=True)):
@@ -135,42 +136,32 @@ class MapPolicy(Policy):
             weights = weights[tokens:]
         return attention.view(count, side, side)
 
-    def _read_mission(self, batch: Ragged) -> tuple[Tensor, Tensor, Tensor]:
-        """What `_match_phrases` gives, and each sample's surroundings and progress."""
+    def _token_features(self, batch: Ragged) -> tuple[Tensor, Tensor]:
+        """Those of each token, and each sample's surroundings and progress."""
         matches, roles = self._match_phrases(batch)
         summary = roles.new_zeros(len(batch.context), roles.shape[1])
         summary = (0.5 * summary.index_add(0, batch.phrase_samples, roles)).tanh()
         around = self.context(batch.context)
         if self.view is not None:
-            around += self.view(batch.view)
-        return matches, roles, torch.cat([around.relu_(), summary], dim=1)
-
-    def _token_features(
-        self, batch: Ragged, matches: Tensor, roles: Tensor, situations: Tensor
-    ) -> Tensor:
-        (pair_phrases, pair_tokens), samples = batch.pairs, batch.token_samples
-        features = weighted_sums(matches, roles, pair_tokens, pair_phrases, len(samples))
-        features += self.token.of_rows(batch.tokens)
+            around = around + self.view(batch.view)
+        situation = torch.cat([around.relu(), summary], dim=1)
+        (phrases, tokens), samples = batch.pairs, batch.token_samples
+        features = weighted_sums(matches, self.role(roles), tokens, phrases, len(samples))
+        features += self.token(batch.tokens)
         if batch.unknown.numel() and not self.merges_inputs:
             tokens, channels, codes = batch.unknown
             features.index_add_(0, tokens, self.unknown[channels, codes])
-        return (features + sum_rows(situations, samples[:, None])).relu_()
+        features += sum_rows(self.situation(situation), samples[:, None])
+        return features.relu_(), situation
 
     def _match_phrases(self, batch: Ragged) -> tuple[Tensor, Tensor]:
         """How well each phrase matches each token, and what each phrase now asks of its matches."""
         queries, roles, saliences = self.phrases(batch).split(self.phrase_widths, dim=1)
         roles, count = sum_rows(roles, batch.phrases[:, None]), len(batch.phrases)
-        if is_compiled(queries):
-            pairs = batch.pairs.shape[1]
-            matches, found = Match.apply(queries, self.status.weight, layout_of(batch), pairs)
-        else:
-            phrases, tokens = batch.pairs
-            names = batch.tokens[tokens, : fields.NAMED_FIELDS]
-            matches = (queries[batch.phrases[phrases, None], names].sum(1) - 1).sigmoid()
-            found = weighted_sums(
-                matches, self.status.of_rows(batch.tokens), phrases, tokens, count
-            )
-        found = found.tanh()
+        phrases, tokens = batch.pairs
+        names = batch.tokens[tokens, : fields.NAMED_FIELDS]
+        matches = (queries[batch.phrases[phrases, None], names].sum(1) - 1).sigmoid()
+        found = weighted_sums(matches, self.status(batch.tokens), phrases, tokens, count).tanh()
         rows, others, distances = batch.neighbours
         scores = saliences.flatten().index_select(0, batch.phrases.index_select(0, others))
         beside = attend(scores - distances, found, rows, others, 2 * count).view(count, -1)

@@ -16,13 +16,14 @@ from harness.models.inputs import Parts
 from harness.models.map import layout
 from harness.models.map import tokens as fields
 from harness.models.map.paths import new_paths
-from harness.models.map.ragged import ragged
+from harness.models.map.ragged import distinct_rows, ragged
 from harness.models.map.requirements import PARTS, check_spaces, check_views
-from harness.models.map.sparse import VECTOR_WIDTH
 from harness.models.preprocessor import Preprocessor
 from harness.models.state import Batch, padded_to
 
 _FIRST_SIDE = 12
+_QUERY_STEP = 8
+"""Stored weights have a query whose width is a multiple of this."""
 _INPUT_SHAPES = {
     "tokens": (fields.MAX_TOKENS, fields.TOKEN_FIELDS),
     "context": (fields.CONTEXT_FIELDS,),
@@ -53,8 +54,9 @@ class MapPreprocessor(Preprocessor):
         self.reads = tuple(name for name in wanted if name in self.part_spaces)
         self.vocabulary, self.codes, self.whole_view = vocabulary, codes, whole_view
         self.offsets = np.cumsum([0, *fields.token_sizes(*codes)])
+        self.context_offsets = np.cumsum([0, *fields.context_sizes(*codes)[:-1]], dtype=np.int32)
         self.name_offsets = self.offsets[: fields.NAMED_FIELDS + 1].copy()
-        self.name_offsets[-1] += -self.name_offsets[-1] % VECTOR_WIDTH
+        self.name_offsets[-1] += -self.name_offsets[-1] % _QUERY_STEP
 
     @property
     def scope(self) -> int:
@@ -103,10 +105,10 @@ class MapPreprocessor(Preprocessor):
 
     def tensors(self, inputs: Parts, device: torch.device) -> list[Tensor]:
         missions = np.ascontiguousarray(inputs["mission"])
-        as_bytes = missions.view(f"S{MISSION_LENGTH}")[:, 0]
-        _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+        firsts, which = distinct_rows(missions.view(np.uint64))
         words = self.vocabulary.ids(missions[firsts]).astype(np.int64)
         if self.merges_inputs:
             words[words < 0] = self.vocabulary.size + words[words < 0] % SPARE_WORDS
-        batch = ragged(inputs, words, which, self.codes, self.offsets)
-        return [upload(torch.from_numpy(array), device) for array in batch]
+        batch = ragged(inputs, words, which, self.codes, self.offsets, self.context_offsets)
+        tensors = [torch.from_numpy(array) for array in batch]
+        return tensors if device.type == "cpu" else [upload(each, device) for each in tensors]

@@ -24,11 +24,11 @@ class Ragged(NamedTuple):
     """
 
     context: Any
-    """(N, fields)"""
+    """(N, fields): each field's value, counted on from the last value of the field before it."""
     view: Any
     """(N, cells * 3): the view's codes, or no columns if the policy reads the map alone."""
     tokens: Any
-    """(T, fields): each field's value, counted on from the last value of the field before it."""
+    """(T, fields), counted in the same way."""
     token_samples: Any
     token_starts: Any
     """(N + 1,)"""
@@ -56,21 +56,42 @@ def ragged(
     mission_indices: NDArray[Any],
     codes: tuple[int, int, int],
     offsets: NDArray[np.int64],
+    context_offsets: Indices,
 ) -> Ragged:
-    """`offsets` has the first value of each of a token's fields."""
+    """The offsets are the first values of a token's fields, and of the context's."""
     tokens = _flatten_tokens(inputs["tokens"], codes, offsets)
-    # The words are numbered by a table, so the unlisted ones get the ids after the largest.
-    missions, context = missions.astype(np.int64), np.ascontiguousarray(inputs["context"])
-    is_unlisted, count = missions < 0, missions.max(initial=0) + 1
-    unlisted, places = np.unique(missions[is_unlisted], return_inverse=True)
-    missions[is_unlisted] = count + places
     words, *windows, phrase_starts = _flatten_words(missions)
-    ids = np.append(np.arange(count), unlisted)
+    context = inputs["context"] + context_offsets
     view = inputs["image"].reshape(len(context), -1) if "image" in inputs else context[:, :0]
     links = _link(tokens[2], phrase_starts, mission_indices)
-    return Ragged._make(
-        [context, np.ascontiguousarray(view), *tokens, ids[words], *windows, *links]
-    )
+    return Ragged._make([context, np.ascontiguousarray(view), *tokens, words, *windows, *links])
+
+
+@jit
+def distinct_rows(rows: NDArray[np.uint64]) -> tuple[Indices, Indices]:
+    """Where each distinct row first comes, and which of them each row is."""
+    firsts, which, count = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32), 0
+    slots = np.full(2 * len(rows) + 1, -1, np.int32)
+    for row in range(len(rows)):
+        key = np.uint64(0)
+        for value in rows[row]:
+            key = key * np.uint64(31) + value
+        slot = np.intp(key % np.uint64(len(slots)))
+        while slots[slot] >= 0 and not _are_equal(rows[row], rows[firsts[slots[slot]]]):
+            slot = (slot + 1) % len(slots)
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, row
+            count += 1
+        which[row] = slots[slot]
+    return firsts[:count], which
+
+
+@jit(_nrt=False)
+def _are_equal(one: NDArray[np.uint64], other: NDArray[np.uint64]) -> bool:
+    are_equal = True
+    for index in range(len(one)):
+        are_equal &= one[index] == other[index]
+    return are_equal
 
 
 @jit
@@ -106,18 +127,21 @@ def _flatten_words(missions: NDArray[np.int64]) -> tuple[Any, ...]:
     """An empty mission counts as one padding word, so that every sample has a phrase."""
     count, longest = missions.shape
     lengths, starts = np.ones(count, np.int64), np.zeros(count + 1, np.int32)
-    places = np.full(max(missions.max() if count else 0, 0) + 1, -1)
-    words, distinct = np.zeros(len(places), np.int64), 1
-    places[0] = 0
+    places, words, distinct = (
+        np.zeros(missions.shape, np.int64),
+        np.zeros(missions.size + 1, np.int64),
+        1,
+    )
     for mission in range(count):
         for position in range(longest):
             word = missions[mission, position]
             if not word:
                 break
             lengths[mission] = position + 1
-            if places[word] < 0:
-                places[word], words[distinct] = distinct, word
-                distinct += 1
+            place, words[distinct] = 1, word
+            while words[place] != word:
+                place += 1
+            places[mission, position], distinct = place, max(distinct, place + 1)
         starts[mission + 1] = starts[mission] + (lengths[mission] - 1) // PHRASE_WORDS + 1
     windows, phrases = (
         np.empty((lengths.sum(), WINDOW), np.int32),
@@ -129,8 +153,8 @@ def _flatten_words(missions: NDArray[np.int64]) -> tuple[Any, ...]:
             phrases[row] = starts[mission] + position // PHRASE_WORDS
             for offset in range(WINDOW):
                 at = position + offset - WINDOW // 2
-                word = missions[mission, at] if 0 <= at < lengths[mission] else 0
-                windows[row, offset] = places[word] * WINDOW + offset
+                place = places[mission, at] if 0 <= at < longest else 0
+                windows[row, offset] = place * WINDOW + offset
             row += 1
     return words[:distinct], windows, phrases, starts
 
