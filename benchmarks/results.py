@@ -52,7 +52,11 @@ REPORTED_SEEDS = {
         2
     ],
 }
-GENERAL_SEEDS = {"LockedRoom|2Q-v1": 10, "Full-v1|KeyCorridorS6R3|FourRooms": 3, "MiniGrid": 1}
+SLOWEST_FOR_GENERAL = (
+    "ObstructedMaze-(2Dlhb|1Q|2Q|Full)-|KeyCorridorS[56]R3|LockedRoom|PutNear-8x8|FourRooms|"
+    "Dynamic-Obstacles-16x16|BlockedUnlockPickup"
+)
+GENERAL_SEEDS = {SLOWEST_FOR_GENERAL: 10, "MiniGrid": 3}
 MIN_SUCCESS_FOR_MINIGRID = 0.8
 RUNS = Path(__file__).parent.parent / "data" / "results"
 # A virtual machine gives many generations one name, so LLVM's name is added.
@@ -62,7 +66,7 @@ CPU = f"{torch.cpu.get_capabilities()['cpu_name']} ({installed_versions()['cpu_m
 def reported_seeds(env_id: str, is_general: bool) -> list[int]:
     if is_general:
         counts = (count for pattern, count in GENERAL_SEEDS.items() if re.search(pattern, env_id))
-        return list(range(11, 11 + next(counts, 0)))
+        return list(range(21, 21 + next(counts, 0)))
     for pattern, seeds in REPORTED_SEEDS.items():
         if re.search(pattern, env_id):
             return seeds
@@ -82,6 +86,19 @@ def is_solvable(maze: Any) -> bool:
             reached.add(position)
             frontier += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
     return any(maze.grid.get(*position) is maze.obj for position in reached)
+
+
+class EndUnsolvable(gymnasium.Wrapper):
+    """Levels that are not counted would otherwise take most of the scoring time."""
+
+    def reset(self, **options: Any) -> Any:
+        start = super().reset(**options)
+        self.is_solvable = is_solvable(self.unwrapped)
+        return start
+
+    def step(self, action: Any) -> Any:
+        obs, reward, terminated, truncated, info = super().step(action)
+        return obs, reward, terminated, truncated or not self.is_solvable, info
 
 
 def solvable_levels(env_id: str) -> np.ndarray:
@@ -105,6 +122,8 @@ def score(env_id: str, run_dir: Path | str, engine_only: bool) -> dict[str, Any]
             returns, _, _, successes = play_episodes(policy, envs, LEVELS, TEST_SEED, greedy=False)
         if engine_only or successes[solvable].mean() < MIN_SUCCESS_FOR_MINIGRID:
             break
+        if not solvable.all():
+            config = config | {"wrappers": [{"func": "benchmarks.results.EndUnsolvable"}]}
     return {
         "success": successes[solvable].mean(),
         "return": returns[solvable].mean(),
@@ -122,6 +141,8 @@ def timed_run(
         for member in members(stage).values():
             build_envs(member, 1, "native").close()  # Compiling is not part of the time.
     recipe = ["--recipe", "general"] if is_general else []
+    if is_general and PARTLY_UNSOLVABLE.search(env_id):
+        minutes = 1  # Its stop rule cannot hold.
     run = train(env_id, run_dir, f"seed={seed}", *recipe, limit=60 * minutes)
     return {
         "id": env_id,

@@ -8,7 +8,7 @@ algorithm:
   rollout_steps: 16
   epochs: 1
   minibatch: 1024
-  lr: {func: harness.LinearSchedule, start: 3e-3, end: 3e-4, frames: 16_000_000}
+  lr: {func: harness.LinearSchedule, start: 3e-3, end: 5e-5, frames: 60_000_000}
   gae_lambda: 0.9
   entropy_weight: {func: harness.LinearSchedule, start: 0.02, end: 0.008, frames: 5_000_000}
   optimizer: soap
@@ -16,6 +16,6 @@ bonus:
   func: harness.MapBonus
   weight: {func: harness.LinearSchedule, start: 0.15, end: 0.02, frames: 5_000_000}
 reward_scale: 5
-frames: 28_000_000
+frames: 60_000_000
 checkpoint_every: 1_000_000
 evaluate_episodes: 10

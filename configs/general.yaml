@@ -1,6 +1,6 @@
 # For any MiniGrid task: a policy that builds a map from its own views.
 # Long tasks need the bonus and the entropy to fall, or exploring pays more than finishing.
-# Without the log barrier, an agent that is punished for its first steps never walks again.
+# Without the log barrier and the warm-up, an agent that is punished early never walks again.
 # If new cells pay more than objects, an agent with rooms left to see never turns to a key.
 num_envs: 256
 policy: {func: harness.MapPolicy}
@@ -20,6 +20,7 @@ bonus:
   cells: 40
   discovery: 1
   facing: 1
+scaler: {func: harness.PenaltyWarmup, frames: 4_000_000}
 reward_scale: 5
 frames: 20_000_000
 stop_at_success: 0.99

@@ -78,6 +78,7 @@ from .rewards.bonuses.noveld import NovelDBonus as NovelDBonus
 from .rewards.bonuses.ride import RIDEBonus as RIDEBonus
 from .rewards.bonuses.rnd import RNDBonus as RNDBonus
 from .rewards.learned import LearnedReward as LearnedReward
+from .rewards.scalers import PenaltyWarmup as PenaltyWarmup
 from .rewards.scalers import Standardizer as Standardizer
 from .rewards.scalers import SumStandardizer as SumStandardizer
 from .runs.folders import games_dir as games_dir

@@ -9,7 +9,7 @@ config:
   policy: The network, as a block.
   algorithm: The update rule, as a block.
   bonus: An exploration bonus, as a block.
-  scaler: A block of harness.Standardizer or harness.SumStandardizer, for the rewards that are trained on.
+  scaler: A block of harness.Standardizer, harness.SumStandardizer or harness.PenaltyWarmup, for the rewards that are trained on.
   reward_scale: Multiplies the rewards that are trained on, after the scaler and before the bonus is added.
   levels: A fixed set of training levels, as a count, a list of seeds, or a range such as 100..200.
   curriculum: The envs to train on, in order, before env.

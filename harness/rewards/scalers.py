@@ -79,6 +79,29 @@ class SumStandardizer:
         self._history = np.array(state["sums"], dtype=np.float64)
 
 
+class PenaltyWarmup:
+    """Scales negative rewards by a factor that rises from 0 to 1 over the first `frames` frames.
+
+    An agent that is punished in full for its first random steps learns to stay where it starts.
+    """
+
+    def __init__(self, frames: Count = 4_000_000) -> None:
+        self.frames, self._seen = frames, 0
+
+    def standardize(self, values: ArrayLike) -> Floats:
+        """Each value counts as one frame."""
+        rewards = np.asarray(values, dtype=np.float64)
+        factor = min(self._seen / self.frames, 1)
+        self._seen += rewards.size
+        return np.where(rewards < 0, factor * rewards, rewards)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"seen": self._seen}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._seen = state["seen"]
+
+
 def _window_moments(series: Floats, length: int) -> tuple[Floats, Floats]:
     """The mean and variance of the last `length` values at each place, fewer at the start.
 

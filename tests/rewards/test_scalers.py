@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from harness import Standardizer, SumStandardizer
+from harness import PenaltyWarmup, Standardizer, SumStandardizer
 
 
 def test_standardizer_moves_its_mean_and_std():
@@ -17,6 +17,12 @@ def test_standardizer_pads_its_std_on_every_call():
     scaler = Standardizer(mem=0.5)
     assert scaler.standardize([0]).tolist() == [0]
     assert scaler.standardize([2]) == approx([1 / 1.5e-7])
+
+
+def test_penalties_grow_to_their_full_size_and_gains_stay():
+    scaler = PenaltyWarmup(frames=4)
+    scaled = [scaler.standardize([-2, 3]).tolist() for _ in range(4)]
+    assert scaled == [[0, 3], [-1, 3], [-2, 3], [-2, 3]]
 
 
 def test_sum_standardizer_keeps_the_last_sums():
@@ -44,7 +50,7 @@ def test_splitting_episodes_over_calls_changes_no_bit(length):
     assert np.array_equal(np.hstack(parts), SumStandardizer(length).episode_statistics(sums))
 
 
-@pytest.mark.parametrize("kind", [Standardizer, SumStandardizer])
+@pytest.mark.parametrize("kind", [Standardizer, SumStandardizer, PenaltyWarmup])
 @pytest.mark.parametrize("calls", [0, 3])
 def test_state_is_plain_data_and_ignores_empty_input(kind, calls):
     scaler, restored = kind(), kind()

@@ -18,10 +18,11 @@ ENV = "MiniGrid-DoorKey-5x5-v0"
 MAP = {"policy": {"func": "harness.MapPolicy"}, "bonus": {"func": "harness.MapBonus"}}
 
 
-def inputs_after_some_steps(count=12):
-    with closing(harness.make_vec("BabyAI-MiniBossLevel-v0", count)) as envs:
+def inputs_after_some_steps(count=12, env="BabyAI-MiniBossLevel-v0", **options):
+    with closing(harness.make_vec(env, count)) as envs:
         torch.manual_seed(0)
-        policy = harness.MapPolicy(envs.single_observation_space, envs.single_action_space)
+        spaces = envs.single_observation_space, envs.single_action_space
+        policy = harness.MapPolicy(*spaces, **options)
         observation, state = envs.reset(seed=0)[0], policy.initial_state(count)
         for actions in np.random.default_rng(0).integers(6, size=(8, count)):
             inputs, state = policy.preprocessor.observe(
@@ -34,9 +35,13 @@ def inputs_after_some_steps(count=12):
     return policy, inputs
 
 
-def test_the_compiled_network_has_the_gradient_of_plain_torch():
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"width": 64, "heads": 3, "whole_view": True}, {"env": ENV, "count": 1, "mission": False}],
+)
+def test_the_compiled_network_has_the_gradient_of_plain_torch(options):
     """The kernels take float32 only, so float64 runs the code that a GPU does."""
-    policy, inputs = inputs_after_some_steps()
+    policy, inputs = inputs_after_some_steps(**options)
     gradients = []
     for dtype in (torch.float32, torch.float64):
         tensors = [t.to(dtype) if t.is_floating_point() else t for t in policy.tensors(inputs)]
