@@ -57,11 +57,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the parts")
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
+    parser.add_argument("--envs", nargs="+", default=ENVS)
     given = parser.parse_args()
-    names = [re.sub(r"^\w+-|-v\d$", "", env) for env in ENVS]
-    print(f"| Without | {' | '.join(names)} |\n" + "|---" * (len(ENVS) + 1) + "|")
+    names = [re.sub(r"^\w+-|-v\d$", "", env) for env in given.envs]
+    print(f"| Without | {' | '.join(names)} |\n" + "|---" * (len(names) + 1) + "|")
     for part in filter(re.compile(given.pattern).search, PARTS):
-        cells = [" / ".join(outcome(env, part, seed) for seed in given.seeds) for env in ENVS]
+        cells = [" / ".join(outcome(env, part, n) for n in given.seeds) for env in given.envs]
         print(f"| {part} | {' | '.join(cells)} |", flush=True)
 
 

@@ -7,7 +7,6 @@ With --ship RUN, that run's last weights first become the shipped agent.
 import argparse
 import hashlib
 import json
-import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -24,20 +23,16 @@ from harness.runs.run import EXPERT, Run
 RECORDS = Path(__file__).with_name("expert.jsonl")
 PAGE = Path(__file__).parent.parent / "docs" / "results" / "expert.md"
 MAZES = "Perfect mazes of 51x51"
-IN_MINIGRID = re.compile(
-    r"-(BossLevel|MiniBossLevel|GoToImpUnlock|SynthLoc|PutNextLocal|MoveTwoAcrossS5N2|FourRooms|"
-    r"KeyCorridorS6R3|MemoryS17Random|Dynamic-Obstacles-16x16)-v0|ObstructedMaze-Full-v1"
-)
 PUBLISHED = "GoTo-v0 Unlock-v1 Synth-v0 GoToSeq-v0 SynthSeq-v0 GoToImpUnlock-v1 BossLevel-v0"
 INTRODUCTION = """\
 # The expert
 
 [The shipped agent](../guide/policies.md#the-expert) solves **{solved} of the {total} ids** that pay a reward. An id is solved at
-95% success on 1,000 held-out levels, with sampled actions. Unsolvable ObstructedMaze levels are left out, as in
+95% success on 1,000 held-out levels of the real minigrid, with sampled actions. Unsolvable ObstructedMaze levels are left out, as in
 [Scores](scores.md#method). `python -m benchmarks.expert` plays the levels and writes this page.
 
 It has never been trained on perfect mazes of 51x51 (`benchmarks.perfect_maze.PerfectMaze`), and solves {mazes:.1%} of 1,000 of them
-within 2 x 51 x 51 steps. Its built-in map finds the way to the nearest unseen cell, so none of its scores is comparable with that
+on the engine, within 2 x 51 x 51 steps. Its built-in map finds the way to the nearest unseen cell, so none of its scores is comparable with that
 of a network that sees only the view.
 
 ## Beside published agents
@@ -66,8 +61,8 @@ are those of this one seed. Another model of CPU can round differently, which ch
 
 ## All ids
 
-| Id | Success | Return | Distinct starts | Scored in |
-|---|---|---|---|---|
+| Id | Success | Return | Distinct starts |
+|---|---|---|---|
 """  # noqa: E501
 
 
@@ -89,9 +84,9 @@ def page_text() -> str:
     records = current_records()
     solved = sum(records[name]["success"] >= SOLVED for name in all_ids() if name in records)
     rows = [
-        f"| {name} | {own['success']:.1%} | {own['return']:.3f} | {own['distinct_starts']:,} "
-        f"| {'the engine' if own['backend'] == 'native' else 'minigrid'} |\n"
+        f"| {name} | {own['success']:.1%} | {own['return']:.3f} | {own['distinct_starts']:,} |\n"
         for name, own in sorted(records.items(), key=lambda item: (item[1]["success"], item[0]))
+        if name != MAZES
     ]
     introduction = INTRODUCTION.format(
         solved=solved,
@@ -125,8 +120,7 @@ def main() -> None:
     torch.set_num_threads(1)
     for name in (*all_ids(), MAZES):
         if name not in current_records():
-            is_maze, engine_only = name == MAZES, not IN_MINIGRID.search(name)
-            own = score_on_mazes() if is_maze else score(name, EXPERT, engine_only)
+            own = score_on_mazes() if name == MAZES else score(name, EXPERT, engine_only=False)
             record = json.dumps({"id": name, "weights": weights_digest(), **own})
             with RECORDS.open("a") as file:
                 print(record, file=file)

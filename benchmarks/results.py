@@ -18,7 +18,7 @@ import numpy as np
 import torch
 
 import harness
-from benchmarks.real_minigrid import plain_minigrid
+from benchmarks.real_minigrid import play_in_minigrid
 from benchmarks.results_page import (
     PAGE,
     RECORDS,
@@ -57,7 +57,6 @@ SLOWEST_FOR_GENERAL = (
     "Dynamic-Obstacles-16x16|BlockedUnlockPickup"
 )
 GENERAL_SEEDS = {SLOWEST_FOR_GENERAL: 10, "MiniGrid": 3}
-MIN_SUCCESS_FOR_MINIGRID = 0.8
 RUNS = Path(__file__).parent.parent / "data" / "results"
 # A virtual machine gives many generations one name, so LLVM's name is added.
 CPU = f"{torch.cpu.get_capabilities()['cpu_name']} ({installed_versions()['cpu_model']})"
@@ -88,19 +87,6 @@ def is_solvable(maze: Any) -> bool:
     return any(maze.grid.get(*position) is maze.obj for position in reached)
 
 
-class EndUnsolvable(gymnasium.Wrapper):
-    """Levels that are not counted would otherwise take most of the scoring time."""
-
-    def reset(self, **options: Any) -> Any:
-        start = super().reset(**options)
-        self.is_solvable = is_solvable(self.unwrapped)
-        return start
-
-    def step(self, action: Any) -> Any:
-        obs, reward, terminated, truncated, info = super().step(action)
-        return obs, reward, terminated, truncated or not self.is_solvable, info
-
-
 def solvable_levels(env_id: str) -> np.ndarray:
     solvable = np.ones(LEVELS, bool)
     if PARTLY_UNSOLVABLE.search(env_id):
@@ -112,24 +98,21 @@ def solvable_levels(env_id: str) -> np.ndarray:
 
 
 def score(env_id: str, run_dir: Path | str, engine_only: bool) -> dict[str, Any]:
-    """A policy that mostly fails is scored on the engine alone: minigrid would take hours."""
     policy, config = open_policy(run_dir, env_id, trust=False)
     solvable = solvable_levels(env_id)
     with closing(build_envs(config, LEVELS, "native")) as envs:
         starts = distinct_starts(envs, LEVELS, TEST_SEED)
-    for backend, num_envs in (("native", LEVELS), ("gymnasium", 8)):
-        with plain_minigrid(), closing(build_envs(config, num_envs, backend)) as envs:
-            returns, _, _, successes = play_episodes(policy, envs, LEVELS, TEST_SEED, greedy=False)
-        if engine_only or successes[solvable].mean() < MIN_SUCCESS_FOR_MINIGRID:
-            break
-        if not solvable.all():
-            config = config | {"wrappers": [{"func": "benchmarks.results.EndUnsolvable"}]}
+        if engine_only:
+            outcomes = play_episodes(policy, envs, LEVELS, TEST_SEED, greedy=False)
+            returns, successes = outcomes.returns[solvable], outcomes.successes[solvable]
+        else:
+            returns, successes = play_in_minigrid(policy, config, np.flatnonzero(solvable))
     return {
-        "success": successes[solvable].mean(),
-        "return": returns[solvable].mean(),
+        "success": successes.mean(),
+        "return": returns.mean(),
         "levels": int(solvable.sum()),
         "distinct_starts": starts,
-        "backend": backend,
+        "backend": "native" if engine_only else "gymnasium",
     }
 
 
@@ -142,7 +125,7 @@ def timed_run(
             build_envs(member, 1, "native").close()  # Compiling is not part of the time.
     recipe = ["--recipe", "general"] if is_general else []
     if is_general and PARTLY_UNSOLVABLE.search(env_id):
-        minutes = 1  # Its stop rule cannot hold.
+        recipe.append("frames=1e6")  # Its stop rule cannot hold.
     run = train(env_id, run_dir, f"seed={seed}", *recipe, limit=60 * minutes)
     return {
         "id": env_id,
@@ -171,11 +154,7 @@ def main() -> None:
             known = current_records(options.general)[env_id].get(seed)
             if known and (known.get("learner"), known["cpu"]) != (learner_digest(), CPU):
                 known = None
-            if known and (
-                options.engine
-                or known["backend"] == "gymnasium"
-                or known["success"] < MIN_SUCCESS_FOR_MINIGRID
-            ):
+            if known and (options.engine or known["backend"] == "gymnasium"):
                 continue
             run_dir = RUNS / f"{env_id}-seed{seed}-{recipe_digest(env_id, options.general)}"
             if not (known and run_dir.is_dir()):

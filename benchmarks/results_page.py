@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 import harness
@@ -36,15 +36,15 @@ INTRODUCTION = """\
 # Scores
 
 This page shows what `python -m harness.train ID` achieves on each task. **Their own recipes solve {solved} of the {total}
-MiniGrid ids**, and **the single recipe [`general`](../guide/policies.md#the-map-policy) solves {general_solved}**. `general` is PPO over a
-built-in mapper and path planner, so it is not comparable with a network that sees only the view.
+MiniGrid ids**, and **the single recipe [`general`](#the-recipe-general) solves {general_solved}**. `general` is PPO over a
+[built-in mapper and path planner](../guide/policies.md#the-map-policy), so it is not comparable with a network that sees only the view.
 
 A task is solved when every listed seed succeeds on 95% of 1,000 held-out levels, with sampled actions. Training is
 reinforcement learning from scratch, and the policy sees only the observation. The WFC ids are left out, and so is Playground,
 which gives no reward.
 
-The core 20 ids of `harness.get_all_environments()` take {core} CPU seconds together with their own recipes. `general` takes
-{general_minutes} CPU minutes for all MiniGrid ids, and its slowest run took {general_slowest} s. Both sums count each id at the mean of its seeds.
+The core 20 ids of `harness.get_all_environments()` take {core} CPU seconds together with their own recipes. Sums of
+times count each id at the mean of its seeds.
 
 ## Method
 
@@ -57,7 +57,7 @@ Another kind of CPU has another speed. It can also round differently, which chan
 
 MultiRoom-N4-S5-v0 has six rooms, and v1 has four. Some levels of ObstructedMaze's 2Dlhb-v0, 1Q-v0 and 2Q-v0 lack a key that they
 need. These ids are scored on the other levels, whose number is given. The unsolvable levels keep `general` from its stop rule of
-99%, so it is interrupted after a minute there.
+99%, so it is given `frames=1e6` there.
 
 | Column | Meaning |
 |---|---|
@@ -68,12 +68,21 @@ need. These ids are scored on the other levels, whose number is given. The unsol
 | Return | The mean when training stopped. The stop rules ask for success, and at most for a return of 0.93, so most returns are below the optimum. |
 | RL Zoo | The PPO return that RL Baselines3 Zoo publishes, after a fixed budget and with other settings. |
 | CPU seconds | The whole process, on one thread of an {cpus} with a warm compile cache. Two runs at a time shared the machine. |
-| `general` | The success rate and the CPU seconds of each of its seeds. "Cut" marks a run that was interrupted at that time. |
 
-## All tasks
+## Each task's own recipe
 
-| Id | Recipe | Aids | Distinct starts | Seeds | Success | Return | RL Zoo | Million frames | CPU seconds | `general` |
-|---|---|---|---|---|---|---|---|---|---|---|
+| Id | Recipe | Aids | Distinct starts | Seeds | Success | Return | RL Zoo | Million frames | CPU seconds |
+|---|---|---|---|---|---|---|---|---|---|
+"""  # noqa: E501
+
+GENERAL = """
+## The recipe `general`
+
+**{solved} of these {count} runs solve their task**, and the slowest took {slowest} CPU seconds. One seed of every id takes {minutes} CPU minutes
+in all. The ids that take longest have ten seeds.
+
+| Id | Seeds | Success | Mean return | Median million frames | CPU seconds |
+|---|---|---|---|---|---|
 """  # noqa: E501
 
 
@@ -140,8 +149,8 @@ def runs_on_other_cpus() -> str:
     if not runs:
         return "These runs have not been repeated on another."
     misses = [
-        f"{name.removeprefix('MiniGrid-')} with {recipe}: {general_cell(run)}"
-        for (name, recipe, *_), run in runs.items()
+        f"{name.removeprefix('MiniGrid-')} with {recipe}: {success_cell(run)} on seed {seed}"
+        for (name, recipe, seed, _), run in runs.items()
         if run["success"] < SOLVED
     ]
     count = f"Of {len(runs)} runs of the same recipes and code on {cpu_names(runs.values())}"
@@ -163,12 +172,15 @@ def aids(env_id: str) -> str:
     return ", ".join(named)
 
 
-def general_cell(run: dict[str, Any]) -> str:
-    marks = ", engine" * (run["backend"] == "native") + ", cut" * run["was_cut"]
-    return f"{run['success']:.1%}, {run['cpu_seconds']:.0f} s (seed {run['seed']}{marks})"
+def success_cell(run: dict[str, Any]) -> str:
+    return f"{run['success']:.1%}" + " (engine)" * (run["backend"] == "native")
 
 
-def row(env_id: str, runs: list[Any], general: list[Any]) -> str:
+def levels_played(runs: list[Any]) -> str:
+    return f" of {runs[0]['levels']}" if runs and runs[0]["levels"] < 1000 else ""
+
+
+def row(env_id: str, runs: list[Any]) -> str:
     def column(text: Any) -> str:
         return " / ".join(map(text, runs))
 
@@ -176,20 +188,17 @@ def row(env_id: str, runs: list[Any], general: list[Any]) -> str:
         return column(text) if len(set(map(text, runs))) != 1 else text(runs[0])
 
     name = env_id.removeprefix("MiniGrid-")
-    subset = f" of {runs[0]['levels']}" if runs and runs[0]["levels"] < 1000 else ""
     cells = [
         name,
         recipe_index()[env_id][0],
         aids(env_id),
         shared(lambda run: f"{run['distinct_starts']:,}"),
         column(lambda run: str(run["seed"])) or "not run",
-        column(lambda run: f"{run['success']:.1%}" + " (engine)" * (run["backend"] == "native"))
-        + subset,
+        column(success_cell) + levels_played(runs),
         column(lambda run: f"{run['return']:.3f}"),
         f"{RL_ZOO_RETURNS[name]:.3f}" if name in RL_ZOO_RETURNS else "",
         column(lambda run: f"{run['frames'] / 1e6:.2f}" + " (timed out)" * run["was_cut"]),
         column(lambda run: f"{run['cpu_seconds']:.0f}"),
-        " / ".join(map(general_cell, general)),
     ]
     return f"| {' | '.join(cells)} |\n"
 
@@ -209,24 +218,46 @@ def solved_count(grids: list[list[Any]]) -> int:
     return sum(all(run["success"] >= SOLVED for run in own) for own in grids if own)
 
 
+def general_row(env_id: str, runs: list[Any]) -> str:
+    cells = [
+        env_id.removeprefix("MiniGrid-"),
+        ", ".join(str(run["seed"]) for run in runs),
+        " / ".join(map(success_cell, runs)) + levels_played(runs),
+        f"{mean(run['return'] for run in runs):.3f}",
+        f"{median(run['frames'] for run in runs) / 1e6:.2f}",
+        " / ".join(f"{run['cpu_seconds']:.0f}" + " (timed out)" * run["was_cut"] for run in runs),
+    ]
+    return f"| {' | '.join(cells)} |\n"
+
+
+def general_section(by_id: dict[str, list[Any]]) -> str:
+    played = {name: runs for name, runs in by_id.items() if runs}
+    seconds = [[run["cpu_seconds"] for run in runs] for runs in played.values()]
+    heading = GENERAL.format(
+        solved=sum(run["success"] >= SOLVED for runs in played.values() for run in runs),
+        count=sum(map(len, seconds)),
+        slowest=round(max(map(max, seconds), default=0)),
+        minutes=round(sum(map(mean, seconds)) / 60),
+    )
+    return heading + "".join(general_row(name, runs) for name, runs in played.items())
+
+
 def page_text() -> str:
     runs, general = runs_by_id(is_general=False), runs_by_id(is_general=True)
     grids = [name for name in runs if name.startswith("MiniGrid")]
-    seconds = [[run["cpu_seconds"] for run in general[name]] for name in grids if general[name]]
     listed = [run for own in (*runs.values(), *general.values()) for run in own]
     introduction = INTRODUCTION.format(
         solved=solved_count([runs[name] for name in grids]),
         total=len(grids),
         core=core_seconds(runs),
         general_solved=solved_count([general[name] for name in grids]),
-        general_minutes=round(sum(map(mean, seconds)) / 60),
-        general_slowest=round(max(map(max, seconds), default=0)),
         cpus=cpu_names(listed),
         other_cpus=runs_on_other_cpus(),
         outdated=sum(run.get("learner") != learner_digest() for run in listed),
         run_count=len(listed),
     )
-    return introduction + "".join(row(name, own, general[name]) for name, own in runs.items())
+    rows = "".join(row(name, own) for name, own in runs.items())
+    return introduction + rows + general_section(general)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ LIMIT_SECONDS = 300
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the tasks")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
     given = parser.parse_args()
     torch.set_num_threads(1)
     print("| Task | Seed | CPU seconds | Million frames | Success | Return |\n" + "|---" * 6 + "|")

@@ -1,14 +1,16 @@
 """What the published results rest on."""
 
 import json
+from unittest.mock import patch
 
 import gymnasium
 from minigrid.envs import DoorKeyEnv
 
 import harness
-from benchmarks import expert, results_page
+from benchmarks import expert, results, results_page
 from benchmarks.real_minigrid import plain_minigrid
 from benchmarks.results_page import PAGE, learner_digest, page_text
+from harness.runs.run import EXPERT
 
 
 def played_classes():
@@ -26,6 +28,17 @@ def test_a_score_in_the_real_minigrid_plays_minigrids_own_class():
     with plain_minigrid():
         assert played_classes() == {DoorKeyEnv}
     assert played_classes() != {DoorKeyEnv}
+
+
+def test_a_score_in_the_real_minigrid_is_that_of_the_engine(monkeypatch):
+    monkeypatch.setattr(results, "LEVELS", 20)
+    name = "MiniGrid-DoorKey-5x5-v0"
+    on_engine = results.score(name, EXPERT, engine_only=True)
+    with patch.object(DoorKeyEnv, "step", autospec=True, side_effect=DoorKeyEnv.step) as step:
+        assert results.score(name, EXPERT, engine_only=False) == on_engine | {
+            "backend": "gymnasium"
+        }
+    assert step.call_count > 100 and on_engine["return"] > 0.9
 
 
 def test_the_results_page_shows_the_runs_of_todays_recipes():
