@@ -49,14 +49,16 @@ first release. minigrid has since revised Unlock and GoToImpUnlock.
 
 ## Training it again
 
-The first command trains the agent. The second replaces the package's weights with that run's, and scores them.
+The first two commands train the agent, and the second of them gives most of its frames to BossLevel and MiniBossLevel. The last
+replaces the package's weights with that run's, and scores them.
 
 ```sh
-python -m harness.train --recipe expert seed=1 --run-dir my-expert
+python -m harness.train --recipe expert seed=1 --run-dir first-stage
+python -m harness.train --recipe expert-finish warm_start=first-stage seed=1 --run-dir my-expert
 python -m benchmarks.expert --ship my-expert
 ```
 
-The run has 28 million frames, and takes 27 CPU minutes on one core of an AMD EPYC (Zen 3). The weights take 0.2 MB. The scores
+The two runs have 60 and 22 million frames, and take about an hour in all on one core of an AMD EPYC (Zen 3). The weights take 0.2 MB. The scores
 are those of this one seed. Another model of CPU can round differently, which changes the run as another seed would.
 
 ## All ids

@@ -53,8 +53,8 @@ REPORTED_SEEDS = {
     ],
 }
 SLOWEST_FOR_GENERAL = (
-    "ObstructedMaze-(2Dlhb|1Q|2Q|Full)-|KeyCorridorS[56]R3|LockedRoom|PutNear-8x8|FourRooms|"
-    "Dynamic-Obstacles-16x16|BlockedUnlockPickup"
+    "ObstructedMaze-(2Dl|2Dlh|2Dlhb|1Q|2Q|Full)-|KeyCorridorS6R3|LockedRoom|PutNear-8x8|FourRooms|"
+    "Dynamic-Obstacles-16x16"
 )
 GENERAL_SEEDS = {SLOWEST_FOR_GENERAL: 10, "MiniGrid": 3}
 RUNS = Path(__file__).parent.parent / "data" / "results"

@@ -1,4 +1,4 @@
-# The shipped agent: one policy for every id that pays a reward.
+# The first stage of the shipped agent: one policy for every id that pays a reward.
 env: [BabyAI-*, MiniGrid-*]
 sampler: {func: harness.LearnabilitySampler, floor: 0.002}
 num_envs: 512

@@ -512,11 +512,17 @@ env:
 - func: gymnasium.make
   id: MiniGrid-UnlockPickup-v0
   weight: 1.0
+- func: gymnasium.make
+  id: BabyAI-BossLevel-v0
+  weight: 40.0
+- func: gymnasium.make
+  id: BabyAI-MiniBossLevel-v0
+  weight: 20.0
 wrappers: []
 rules: []
 backend: auto
 num_envs: 512
-workers: auto
+workers: 0
 policy:
   func: harness.MapPolicy
   width: 32
@@ -529,35 +535,38 @@ policy:
   - 11
   - 6
   - 4
+  mission: true
+  whole_view: false
+  full_grid: false
 algorithm:
   func: harness.PPO
   rollout_steps: 16
   epochs: 1
-  minibatch: 1024
+  minibatch: 2048
   bundle: 1
   lr:
     func: harness.LinearSchedule
-    start: 0.003
-    end: 0.0003
-    frames: 16000000
-  gamma: 0.99
+    start: 0.0015
+    end: 5.0e-05
+    frames: 22000000
+  gamma: 0.995
   gae_lambda: 0.9
   clip: 0.2
-  entropy_weight:
-    func: harness.LinearSchedule
-    start: 0.02
-    end: 0.008
-    frames: 5000000
+  entropy_weight: 0.012
   value_weight: 0.5
   max_grad_norm: 0.5
   optimizer: soap
+  log_barrier_weight: 0.0
+  recurrence: 32
+  normalize_advantages: true
+  advantage_momentum: 0.0
+  adam_eps: 1.0e-08
 bonus:
   func: harness.MapBonus
-  weight:
-    func: harness.LinearSchedule
-    start: 0.15
-    end: 0.02
-    frames: 5000000
+  weight: 0.02
+  cells: 20.0
+  discovery: 0.5
+  facing: 0.25
 scaler: null
 reward_scale: 5.0
 levels: null
@@ -565,14 +574,14 @@ curriculum: []
 promote_at_success: 0.9
 promote_at_return: null
 promote_after_frames: null
-warm_start: null
+warm_start: first-stage
 reset_layers: []
 freeze_layers: []
 games: null
 ranking: null
 reward: null
 seed: 1
-frames: 28000000
+frames: 22000000
 episodes: null
 stop_at_success: null
 stop_at_return: null
