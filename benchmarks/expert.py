@@ -49,7 +49,7 @@ first release. minigrid has since revised Unlock and GoToImpUnlock.
 
 ## Training it again
 
-The first two commands train the agent, and the second of them gives most of its frames to BossLevel and MiniBossLevel. The last
+The first two commands train the agent, and the second of them gives more weight to BossLevel and MiniBossLevel. The last
 replaces the package's weights with that run's, and scores them.
 
 ```sh

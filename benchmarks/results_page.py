@@ -79,7 +79,7 @@ GENERAL = """
 ## The recipe `general`
 
 **{solved} of these {count} runs solve their task**, and the slowest took {slowest} CPU seconds. One seed of every id takes {minutes} CPU minutes
-in all. The ids that take longest have ten seeds.
+in all. The 15 ids that take longest have more seeds than the rest.
 
 | Id | Seeds | Success | Mean return | Median million frames | CPU seconds |
 |---|---|---|---|---|---|

@@ -4,12 +4,14 @@ import json
 from unittest.mock import patch
 
 import gymnasium
+import numpy as np
 from minigrid.envs import DoorKeyEnv
 
 import harness
 from benchmarks import expert, results, results_page
-from benchmarks.real_minigrid import plain_minigrid
+from benchmarks.real_minigrid import plain_minigrid, play_in_minigrid
 from benchmarks.results_page import PAGE, learner_digest, page_text
+from harness.experiment.open_run import open_policy
 from harness.runs.run import EXPERT
 
 
@@ -34,11 +36,11 @@ def test_a_score_in_the_real_minigrid_is_that_of_the_engine(monkeypatch):
     monkeypatch.setattr(results, "LEVELS", 20)
     name = "MiniGrid-DoorKey-5x5-v0"
     on_engine = results.score(name, EXPERT, engine_only=True)
-    with patch.object(DoorKeyEnv, "step", autospec=True, side_effect=DoorKeyEnv.step) as step:
-        assert results.score(name, EXPERT, engine_only=False) == on_engine | {
-            "backend": "gymnasium"
-        }
-    assert step.call_count > 100 and on_engine["return"] > 0.9
+    policy, config = open_policy(EXPERT, name, trust=False)
+    with patch.object(DoorKeyEnv, "gen_obs", autospec=True, side_effect=DoorKeyEnv.gen_obs) as view:
+        returns, successes = play_in_minigrid(policy, config, np.arange(20))
+    assert (returns.mean(), successes.mean()) == (on_engine["return"], on_engine["success"])
+    assert view.call_count > 100 and on_engine["return"] > 0.9
 
 
 def test_the_results_page_shows_the_runs_of_todays_recipes():

@@ -16,6 +16,7 @@ from harness.cli.command import Parser
 from harness.config.reader import parse_yaml
 from harness.envs.catalog import find_spec, matching_ids
 from harness.experiment.settings import check_settings
+from harness.runs.run import EXPERT
 from tests.toys import ROOT, train
 
 PAGES = [
@@ -95,17 +96,20 @@ def test_the_commands(page, users_modules, untrained_run, workdir, command):
     for name, text in re.findall(r"`(\w+\.yaml)`:\n\n```yaml\n(.*?)```", page.read_text(), re.S):
         (workdir / name).write_text(text)
     for words in commands(page):
+        config = ""
         if words[0] == "sweep":
             plan_sweep(words)
         elif words[0] == "list":
             command(*words)
         elif words[0] == "train" and "--resume" not in words and "/best.yaml" not in words[1]:
-            assert "\nalgorithm:" in command(*words, "--print-config")
+            config = command(*words, "--print-config")
+            assert "\nalgorithm:" in config
         else:
             parse(words)
         if "--run-dir" in words:  # A later command may start from this run.
+            stand_in = EXPERT if "harness.MapPolicy" in config else untrained_run
             with suppress(FileExistsError):
-                shutil.copytree(untrained_run, words[words.index("--run-dir") + 1])
+                shutil.copytree(stand_in, words[words.index("--run-dir") + 1])
 
 
 @each_page
