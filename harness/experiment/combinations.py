@@ -63,7 +63,7 @@ def check_combinations(values: dict[str, Any]) -> None:
     if has_games and values["evaluate_every"] is None:
         _refuse(values, STOP_RULES, "with games it needs the held-out scores of evaluate_every")
     last = values["env"] if isinstance(values["env"], list) else [values["env"]]
-    if (count := max(len(last), len(values["auxiliary_envs"]) + 1)) > values["num_envs"]:
+    if (count := len(last) + len(values["auxiliary_envs"])) > values["num_envs"]:
         raise UserError(f"num_envs: a mix of {count} envs needs at least that many.")
     check_policy_fits(values)
 

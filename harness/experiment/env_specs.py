@@ -60,10 +60,7 @@ def stages(settings: Settings) -> list[Config]:
     """The configs of the curriculum's envs, and last the run's own with the auxiliary ones."""
     last: Any = settings.env
     if settings.auxiliary_envs:
-        own = last if isinstance(last, list) else [last]
-        scored = [member["env"] for member in members({"env": own}).values()]
-        others = members({"env": settings.auxiliary_envs}).values()
-        last = own + [o["env"] | {"weight": o["weight"]} for o in others if o["env"] not in scored]
+        last = [*(last if isinstance(last, list) else [last]), *settings.auxiliary_envs]
     return [
         {"env": env, "wrappers": settings.wrappers, "rules": settings.rules}
         for env in [*settings.curriculum, last]

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from harness import __version__
 from harness.config.reader import read_config
 from harness.errors import UserError
+from harness.experiment.upgrade import upgraded
 from harness.runs.files import write_atomically
 from harness.runs.redaction import redacted
 from harness.runs.run import Run, migrated
@@ -117,7 +118,7 @@ class Record:
                 entries = [Entry(**each) for each in runs.values()]
                 # The waiting runs of release 0.1 must train as its finished ones did.
                 for entry in () if "release" in stored else entries:
-                    entry.config = migrated(entry.config) | {"merge_inputs": True}
+                    entry.config = upgraded(migrated(entry.config))
                 changed = _differences(stored["definition"], self.definition)
         except (ValueError, TypeError, KeyError) as error:
             raise UserError(f"{self.manifest} is damaged: {error!r}.") from None

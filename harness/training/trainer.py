@@ -16,10 +16,10 @@ from harness.errors import UserError
 from harness.experiment.combinations import learns_a_reward
 from harness.experiment.recipes import Source, load_config
 from harness.experiment.settings import Settings, check_settings, with_overrides
+from harness.experiment.upgrade import upgraded
 from harness.jit.notice import announce_compiling
 from harness.models.devices import deterministic, torch_threads
 from harness.models.export.pickling import dumps
-from harness.models.loading import merges_inputs
 from harness.runs.files import write_atomically
 from harness.runs.run import Run
 from harness.training.aids import describe_method
@@ -76,7 +76,8 @@ class Trainer:
                 raise UserError(f"{key} cannot change when a run is resumed; only {allowed} can.")
         run = Run.open(run_dir)
         config = run.read_config(trust=True)
-        config["merge_inputs"] = merges_inputs(config)
+        if "merge_inputs" not in config:
+            config = upgraded(config)
         if torchrun_size() > 1:
             config["learners"] = torchrun_size()
         config = with_overrides(config, overrides)

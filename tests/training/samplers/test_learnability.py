@@ -1,9 +1,12 @@
+import json
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import harness
+from harness.config.reader import dump_config
+from harness.runs.run import Run
 from tests.toys import rows, same_weights, train
 
 MIX = {
@@ -47,6 +50,31 @@ def test_auxiliary_envs_are_trained_on_but_neither_scored_nor_waited_for(workdir
     result = train("run", **changes, stop_at_success=0.0, frames=30_000)
     assert result.solved and result.score["env"] == easy["id"]
     assert rows("run")[-1][f"episodes/{hard['id']}"] == 0
+
+
+def test_an_auxiliary_env_that_is_scored_too_keeps_its_weight(workdir):
+    scored = MIX["env"][0]
+    train("auxiliary", env=scored, auxiliary_envs=[scored | {"weight": 3}])
+    train("mix", env=[scored, scored | {"weight": 3}])
+    assert same_weights("auxiliary", "mix")
+    assert f"episodes/{scored['id']}#1" in rows("auxiliary")[-1]
+
+
+def test_a_run_of_release_01_still_plays_such_an_env_once(workdir):
+    scored, other = MIX["env"]
+    changes = MIX | {"env": scored, "auxiliary_envs": [other], "merge_inputs": True}
+    train("whole", **changes, frames=1024)
+    train("old", **changes)
+    run = Run.open("old")
+    config, manifest = run.read_config(trust=False), run.read_manifest()
+    config["auxiliary_envs"].append(config["env"] | {"weight": 3})
+    del config["merge_inputs"]
+    manifest["config_keys"].remove("merge_inputs")
+    run.config.write_text(dump_config(config))
+    run.manifest.write_text(json.dumps(manifest))
+    for frames in (768, 1024):
+        harness.Trainer.resume("old", [f"frames={frames}"]).run()
+    assert same_weights("whole", "old")
 
 
 def test_tasks_are_chosen_among_own_envs_and_under_rules(workdir):
