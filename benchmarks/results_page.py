@@ -43,8 +43,8 @@ A task is solved when every listed seed succeeds on 95% of 1,000 held-out levels
 reinforcement learning from scratch, and the policy sees only the observation. The WFC ids are left out, and so is Playground,
 which gives no reward.
 
-The core 20 ids of `harness.get_all_environments()` take {core} CPU seconds together with their own recipes. Sums of
-times count each id at the mean of its seeds.
+With their own recipes, the median MiniGrid id takes {median:.0f} CPU seconds, and the core 20 of `harness.get_all_environments()`
+take {core} together. Each id counts at the mean of its seeds.
 
 ## Method
 
@@ -64,7 +64,7 @@ need. These ids are scored on the other levels, whose number is given. The unsol
 | Aids | The recipe's bonus, curriculum or subset of the actions. A "state" bonus reads the simulator during training. |
 | Distinct starts | How many of the 1,000 levels differ at reset. Where there are few, training has met them all, and the score says nothing about generalization. |
 | Seeds | The training seeds. No recipe was tuned on a seed that is listed for it. |
-| Success | A score that is marked "engine" was played on [the engine](../internals/engine.md), and any other in the real minigrid. |
+| Success | In the real minigrid. A score from `--engine`, which plays on [the engine](../internals/engine.md) instead, would be marked so. |
 | Return | The mean when training stopped. The stop rules ask for success, and at most for a return of 0.93, so most returns are below the optimum. |
 | RL Zoo | The PPO return that RL Baselines3 Zoo publishes, after a fixed budget and with other settings. |
 | CPU seconds | The whole process, on one thread of an {cpus} with a warm compile cache. Two runs at a time shared the machine. |
@@ -79,7 +79,7 @@ GENERAL = """
 ## The recipe `general`
 
 **{solved} of these {count} runs solve their task**, and the slowest took {slowest} CPU seconds. One seed of every id takes {minutes} CPU minutes
-in all. The 15 ids that take longest have more seeds than the rest.
+in all. The 15 ids that take longest have ten seeds, and the rest have three.
 
 | Id | Seeds | Success | Mean return | Median million frames | CPU seconds |
 |---|---|---|---|---|---|
@@ -143,8 +143,7 @@ def runs_on_other_cpus() -> str:
         listed = current_records(is_general)
         for run in recipe_records(is_general):
             name, seed, cpu = run["id"], run["seed"], run["cpu"]
-            shown = listed[name][seed]
-            if run.get("learner") == shown.get("learner") and cpu != shown["cpu"]:
+            if cpu != listed[name][seed]["cpu"]:
                 runs[name, recipe, seed, cpu] = run
     if not runs:
         return "These runs have not been repeated on another."
@@ -153,8 +152,10 @@ def runs_on_other_cpus() -> str:
         for (name, recipe, seed, _), run in runs.items()
         if run["success"] < SOLVED
     ]
-    count = f"Of {len(runs)} runs of the same recipes and code on {cpu_names(runs.values())}"
-    return f"{count}, **{len(misses)} missed**.\n" + "".join(f"\n- {miss}" for miss in misses)
+    count = (
+        f"Of {len(runs)} earlier runs of the same recipes and seeds on other CPUs"
+    )
+    return f"{count}, **{len(misses)} missed**" + (f" ({'; '.join(misses)})." if misses else ".")
 
 
 def aids(env_id: str) -> str:
@@ -203,9 +204,13 @@ def row(env_id: str, runs: list[Any]) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
+def mean_seconds(runs: list[Any]) -> float:
+    return mean(run["cpu_seconds"] for run in runs)
+
+
 def core_seconds(runs: dict[str, list[Any]]) -> str:
-    core = [[run["cpu_seconds"] for run in runs[name]] for name in harness.get_all_environments()]
-    return f"{sum(map(mean, core)):.0f}" if all(core) else "an unknown number of"
+    core = [runs[name] for name in harness.get_all_environments()]
+    return f"{sum(map(mean_seconds, core)):.0f}" if all(core) else "an unknown number of"
 
 
 def runs_by_id(is_general: bool) -> dict[str, list[Any]]:
@@ -250,6 +255,7 @@ def page_text() -> str:
         solved=solved_count([runs[name] for name in grids]),
         total=len(grids),
         core=core_seconds(runs),
+        median=median(mean_seconds(runs[name]) for name in grids if runs[name]),
         general_solved=solved_count([general[name] for name in grids]),
         cpus=cpu_names(listed),
         other_cpus=runs_on_other_cpus(),

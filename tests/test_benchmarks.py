@@ -48,11 +48,12 @@ def test_the_results_page_shows_the_runs_of_todays_recipes():
 
 
 def test_a_repeat_on_another_cpu_does_not_hide_a_miss(monkeypatch, workdir):
-    run = results_page.current_records()["MiniGrid-Unlock-v0"][1] | {"learner": learner_digest()}
-    runs = run | {"cpu": "first", "success": 0.5}, run | {"cpu": "second", "success": 1}
+    run = results_page.current_records()["MiniGrid-Unlock-v0"][1] | {"learner": "earlier"}
+    repeat = run | {"cpu": "second", "learner": learner_digest(), "success": 1}
+    runs = run | {"cpu": "first", "success": 0.5}, repeat
     monkeypatch.setattr(results_page, "RECORDS", workdir / "results.jsonl")
     results_page.RECORDS.write_text("\n".join(map(json.dumps, runs)))
-    assert "on first, **1 missed**.\n\n- Unlock-v0 with its recipe: 50.0%" in page_text()
+    assert "other CPUs, **1 missed** (Unlock-v0 with its recipe: 50.0%" in page_text()
 
 
 def test_the_experts_page_scores_the_shipped_weights_on_every_id():
