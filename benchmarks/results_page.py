@@ -152,9 +152,7 @@ def runs_on_other_cpus() -> str:
         for (name, recipe, seed, _), run in runs.items()
         if run["success"] < SOLVED
     ]
-    count = (
-        f"Of {len(runs)} earlier runs of the same recipes and seeds on other CPUs"
-    )
+    count = f"Of {len(runs)} earlier runs of the same recipes and seeds on other CPUs"
     return f"{count}, **{len(misses)} missed**" + (f" ({'; '.join(misses)})." if misses else ".")
 
 
