@@ -101,12 +101,15 @@ def train(budgets: dict[str, int], methods: Iterable[str], seeds: int, given: An
 
 
 def ranked(envs: Iterable[str], out: Path) -> list[str]:
-    """By the mean height of their runs' training curves, with the best first."""
-    records = [each for env in envs for each in records_of(env, out)]
-    return sorted(
-        METHODS[1:],
-        key=lambda name: -fmean(mean_height(each) for each in records if each["method"] == name),
-    )
+    """The bonuses by the mean height of their training curves. Empty until each has every env."""
+    areas = dict.fromkeys(METHODS[1:], 0.0)
+    for env in envs:
+        records = records_of(env, out)
+        for method in areas:
+            if not (own := [each for each in records if each["method"] == method]):
+                return []
+            areas[method] += fmean(map(mean_height, own))
+    return sorted(areas, key=lambda method: -areas[method])
 
 
 def mean_height(record: dict[str, Any]) -> float:
@@ -127,10 +130,9 @@ def main() -> None:
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
     train(ALL_METHODS_FRAMES, METHODS, 5, given)
-    if any(len(records_of(env, given.out)) < 5 * len(METHODS) for env in ALL_METHODS_FRAMES):
+    if not (best := ranked(ALL_METHODS_FRAMES, given.out)):
         return
-    best = ranked(ALL_METHODS_FRAMES, given.out)
-    print(f"By the area under their training curves: {', '.join(best)}.", flush=True)
+    print(f"By the area under their training curves so far: {', '.join(best)}.", flush=True)
     train(BEST_THREE_FRAMES, best[:3], 3, given)
     train(BEST_ONE_FRAMES, best[:1], 1, given)
 
