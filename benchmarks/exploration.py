@@ -35,7 +35,7 @@ BEST_THREE_FRAMES = {
     "MiniGrid-KeyCorridorS4R3-v0": 2_000_000,
     "MiniGrid-MultiRoom-N12-S10-v0": 2_000_000,
 }
-BEST_ONE_FRAMES = {"MiniGrid-KeyCorridorS6R3-v0": 3_000_000}
+DEIR_FRAMES = {"MiniGrid-KeyCorridorS6R3-v0": 3_000_000}
 CHECKPOINTS, EPISODES = 10, 100
 TRAINING_KEYS = "return_mean", "success_rate"
 CHECKPOINT_KEYS = "eval_return_mean", "eval_success_rate", *COVERAGE_KEYS
@@ -134,7 +134,7 @@ def main() -> None:
         return
     print(f"By the area under their training curves so far: {', '.join(best)}.", flush=True)
     train(BEST_THREE_FRAMES, best[:3], 3, given)
-    train(BEST_ONE_FRAMES, best[:1], 1, given)
+    train(DEIR_FRAMES, ["DEIR"], 1, given)
 
 
 if __name__ == "__main__":

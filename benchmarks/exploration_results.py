@@ -8,8 +8,8 @@ from typing import Any
 
 from benchmarks.exploration import (
     ALL_METHODS_FRAMES,
-    BEST_ONE_FRAMES,
     BEST_THREE_FRAMES,
+    DEIR_FRAMES,
     mean_height,
     records_of,
 )
@@ -49,7 +49,7 @@ def cells(env: str, records: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def main() -> None:
-    planned = ALL_METHODS_FRAMES | BEST_THREE_FRAMES | BEST_ONE_FRAMES
+    planned = ALL_METHODS_FRAMES | BEST_THREE_FRAMES | DEIR_FRAMES
     envs = [env for env in planned if records_of(env, FOLDER)]
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for env in envs:
