@@ -1,14 +1,18 @@
 """Prints the table of the shipped exploration baselines, and draws their curves."""
 
+import argparse
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import numpy as np
+
 from benchmarks.exploration import (
     ALL_METHODS_FRAMES,
     BEST_THREE_FRAMES,
+    CHECKPOINT_KEYS,
     DEIR_FRAMES,
     mean_height,
     records_of,
@@ -48,7 +52,26 @@ def cells(env: str, records: Sequence[dict[str, Any]]) -> list[str]:
     ]
 
 
+def print_checkpoints(env: str, method: str) -> None:
+    records = [each for each in records_of(env, FOLDER) if each["method"] == method]
+    if not records:
+        raise SystemExit(f"No run of {method} on {env} is shipped.")
+    print("frames", *records[0]["checkpoints"]["frames"])
+    for key in CHECKPOINT_KEYS:
+        curves = {f"seed {each['config']['seed']}": each["checkpoints"][key] for each in records}
+        curves["mean"] = np.mean([*curves.values()], axis=0)
+        for name, curve in curves.items():
+            print(key, name, *(f"{value:.2f}" for value in curve))
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--checkpoints", nargs=2, metavar=("ID", "METHOD"), help="print only those held-out curves"
+    )
+    if chosen := parser.parse_args().checkpoints:
+        print_checkpoints(*chosen)
+        return
     planned = ALL_METHODS_FRAMES | BEST_THREE_FRAMES | DEIR_FRAMES
     envs = [env for env in planned if records_of(env, FOLDER)]
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
