@@ -45,12 +45,14 @@ def block(method: str) -> str:
     return "null" if method == METHODS[0] else f"{{func: harness.{method}Bonus}}"
 
 
-def train_one(env: str, method: str, seed: int, frames: int, runs: Path) -> dict[str, Any]:
+def train_one(
+    env: str, method: str, seed: int, frames: int, runs: Path, changes: Sequence[str] = ()
+) -> dict[str, Any]:
     torch.set_num_threads(1)
     folder = runs / env / f"{method}-seed{seed}"
     shutil.rmtree(folder, ignore_errors=True)
     keys = [f"bonus={block(method)}", f"seed={seed}", f"frames={frames}", "threads=1"]
-    keys.append(f"checkpoint_every={frames // CHECKPOINTS}")
+    keys += [f"checkpoint_every={frames // CHECKPOINTS}", *changes]
     start = time.process_time()
     harness.Trainer(env, folder, keys, recipe="view-only").run()
     cpu_seconds = time.process_time() - start
@@ -134,7 +136,7 @@ def main() -> None:
         return
     print(f"By the area under their training curves so far: {', '.join(best)}.", flush=True)
     train(BEST_THREE_FRAMES, best[:3], 3, given)
-    train(DEIR_FRAMES, ["DEIR"], 1, given)
+    train(DEIR_FRAMES, ["DEIR"], 3, given)
 
 
 if __name__ == "__main__":

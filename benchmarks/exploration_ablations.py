@@ -1,0 +1,91 @@
+"""Tests why the exploration baselines differ from the published figures, and prints a table.
+
+Each ablation changes one thing in a baseline. Stored runs are not trained again.
+"""
+
+import argparse
+import json
+import re
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from joblib import Parallel, delayed
+
+from benchmarks.exploration import train_one
+from benchmarks.exploration_results import COLUMNS, cells
+from harness.reporting.baselines import read_records
+
+RECORDS = Path(__file__).with_suffix(".jsonl")
+SEEDS = 1, 2, 3
+
+
+class Ablation(NamedTuple):
+    env: str
+    method: str
+    change: str
+    frames: int
+    keys: tuple[str, ...] = ()
+
+
+_ONE_STEP_IN_3200_FRAMES = (
+    *("algorithm.rollout_steps=200", "algorithm.epochs=1", "algorithm.minibatch=3200"),
+    *("bonus.epochs=1", "bonus.minibatch=3200"),
+)
+_RAW = ("bonus.standardize=false",)
+ABLATIONS = (
+    Ablation("DoorKey-8x8", "RND", "A tenth of the weight", 400_000, ("bonus.weight=0.0003",)),
+    Ablation("KeyCorridorS3R3", "RND", "A longer run", 2_400_000),
+    Ablation("KeyCorridorS3R3", "ICM", "No z-score", 800_000, _RAW),
+    Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
+    Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 6_000_000, _ONE_STEP_IN_3200_FRAMES),
+    Ablation("MultiRoom-N7-S4", "NovelD", "DEIR's weight", 800_000, ("bonus.weight=0.01",)),
+    Ablation("MultiRoom-N12-S10", "RIDE", "None", 2_000_000),
+)
+
+
+def train_ablation(ablation: Ablation, seed: int, runs: Path) -> dict[str, Any]:
+    env, method, change, frames, keys = ablation
+    record = train_one(f"MiniGrid-{env}-v0", method, seed, frames, runs / change, keys)
+    return {"ablation": [env, method, change]} | record
+
+
+def stored(ablation: Ablation) -> dict[int, dict[str, Any]]:
+    records = read_records(RECORDS) if RECORDS.exists() else []
+    return {each["config"]["seed"]: each for each in records if each["ablation"] == [*ablation[:3]]}
+
+
+def table() -> str:
+    rows = [[*COLUMNS[:2], "Change", "Million frames", *COLUMNS[2:-1]]]
+    rows.append(["---"] * len(rows[0]))
+    for ablation in ABLATIONS:
+        if records := [*stored(ablation).values()]:
+            figures = cells(ablation.env, records)[:-1]
+            rows.append([*ablation[:3], f"{ablation.frames / 1e6:g}", *figures])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "pattern", nargs="?", default="", help="a regular expression for 'ENV METHOD CHANGE SEED'"
+    )
+    parser.add_argument("--runs", type=Path, default=Path("data/ablations"), help="run folders")
+    parser.add_argument("--jobs", type=int, default=-1, help="default: one for each core")
+    given = parser.parse_args()
+    jobs = [
+        delayed(train_ablation)(ablation, seed, given.runs)
+        for seed, ablation in product(SEEDS, ABLATIONS)
+        if seed not in stored(ablation)
+        and re.search(given.pattern, f"{' '.join(ablation[:3])} {seed}")
+    ]
+    for record in Parallel(given.jobs, return_as="generator_unordered", batch_size=1)(jobs):
+        with RECORDS.open("a") as file:
+            print(json.dumps(record, separators=(",", ":")), file=file)
+    print(table(), end="")
+
+
+if __name__ == "__main__":
+    main()
