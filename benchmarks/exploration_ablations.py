@@ -28,21 +28,26 @@ class Ablation(NamedTuple):
     keys: tuple[str, ...] = ()
 
 
-_ONE_STEP_IN_3200_FRAMES = (
+# Each of these three adds a setting of RIDE's code to the one before it.
+_RARE_UPDATES = (
     *("algorithm.rollout_steps=200", "algorithm.epochs=1", "algorithm.minibatch=3200"),
     *("bonus.epochs=1", "bonus.minibatch=3200"),
 )
-_RAW = ("bonus.standardize=false",)
+_LOWER_RATE = (*_RARE_UPDATES, "algorithm.lr=1e-4", "bonus.lr=1e-4")
+_NO_BATCH_NORM = (*_LOWER_RATE, "policy.network=plain", "bonus.network=plain")
 ABLATIONS = (
-    Ablation("DoorKey-8x8", "RND", "A tenth of the weight", 400_000, ("bonus.weight=0.0003",)),
-    Ablation("KeyCorridorS3R3", "RND", "A longer run", 2_400_000),
-    Ablation("KeyCorridorS3R3", "ICM", "No z-score", 800_000, _RAW),
-    Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
-    Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 2_000_000, _RARE_UPDATES),
+    Ablation("MultiRoom-N7-S4", "RIDE", "And a lower rate", 2_000_000, _LOWER_RATE),
+    Ablation("MultiRoom-N7-S4", "RIDE", "And no BatchNorm", 6_000_000, _NO_BATCH_NORM),
     Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
-    Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 6_000_000, _ONE_STEP_IN_3200_FRAMES),
     Ablation("MultiRoom-N7-S4", "NovelD", "DEIR's weight", 800_000, ("bonus.weight=0.01",)),
     Ablation("MultiRoom-N12-S10", "RIDE", "None", 2_000_000),
+    Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
+    Ablation("KeyCorridorS3R3", "RND", "A tenth of the weight", 800_000, ("bonus.weight=0.0003",)),
+    Ablation("KeyCorridorS3R3", "RND", "A longer run", 2_400_000),
+    Ablation("KeyCorridorS3R3", "ICM", "No z-score", 800_000, ("bonus.standardize=false",)),
+    Ablation("DoorKey-8x8", "RND", "A tenth of the weight", 400_000, ("bonus.weight=0.0003",)),
 )
 
 
