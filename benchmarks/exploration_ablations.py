@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from benchmarks.exploration import train_one
-from benchmarks.exploration_results import COLUMNS, cells
+from benchmarks.exploration_results import COLUMNS, cells, markdown
 from harness.reporting.baselines import read_records
 
 RECORDS = Path(__file__).with_suffix(".jsonl")
@@ -63,13 +63,12 @@ def stored(ablation: Ablation) -> dict[int, dict[str, Any]]:
 
 
 def table() -> str:
-    rows = [[*COLUMNS[:2], "Change", "Million frames", *COLUMNS[2:-1]]]
-    rows.append(["---"] * len(rows[0]))
-    for ablation in ABLATIONS:
-        if records := [*stored(ablation).values()]:
-            figures = cells(ablation.env, records)[:-1]
-            rows.append([*ablation[:3], f"{ablation.frames / 1e6:g}", *figures])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    rows = [
+        [*ablation[:3], f"{ablation.frames / 1e6:g}", *cells(ablation.env, records)[:-1]]
+        for ablation in ABLATIONS
+        if (records := [*stored(ablation).values()])
+    ]
+    return markdown([*COLUMNS[:2], "Change", "Budget", *COLUMNS[2:-1]], rows)
 
 
 def main() -> None:

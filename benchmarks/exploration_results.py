@@ -21,6 +21,7 @@ from harness.reporting.baselines import FOLDER, METHODS, read_baselines
 from harness.viz.figures import plot_groups
 
 FIGURE = Path(__file__).parent.parent / "docs" / "images" / "baselines.png"
+ENVS = *ALL_METHODS_FRAMES, *BEST_THREE_FRAMES, *DEIR_FRAMES
 THRESHOLDS = {"DoorKey": 0.9, "KeyCorridor": 0.8, "MultiRoom": 0.6}
 COLUMNS = "Env", "Method", "Seeds", "Final return", "Thousand frames", "Area", "CPU seconds"
 
@@ -52,6 +53,22 @@ def cells(env: str, records: Sequence[dict[str, Any]]) -> list[str]:
     ]
 
 
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |\n" for row in (header, *rows)]
+    return "".join([lines[0], f"{'|---' * len(header)}|\n", *lines[1:]])
+
+
+def table() -> str:
+    rows = []
+    for env in ENVS:
+        name, records = env.removeprefix("MiniGrid-").removesuffix("-v0"), records_of(env, FOLDER)
+        for method in METHODS:
+            if own := [each for each in records if each["method"] == method]:
+                rows.append([name, method, *cells(env, own)])
+                name = ""
+    return markdown(COLUMNS, rows)
+
+
 def print_checkpoints(env: str, method: str) -> None:
     records = [each for each in records_of(env, FOLDER) if each["method"] == method]
     if not records:
@@ -72,16 +89,8 @@ def main() -> None:
     if chosen := parser.parse_args().checkpoints:
         print_checkpoints(*chosen)
         return
-    planned = ALL_METHODS_FRAMES | BEST_THREE_FRAMES | DEIR_FRAMES
-    envs = [env for env in planned if records_of(env, FOLDER)]
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    for env in envs:
-        name = env.removeprefix("MiniGrid-").removesuffix("-v0")
-        for method in METHODS:
-            if own := [each for each in records_of(env, FOLDER) if each["method"] == method]:
-                print(f"| {' | '.join([name, method, *cells(env, own)])} |")
-                name = ""
-    groups = [group._replace(panel=env) for env in envs for group in read_baselines(env)]
+    print(table(), end="")
+    groups = [group._replace(panel=env) for env in ENVS for group in read_baselines(env)]
     plot_groups(groups, ["return_mean"], "frames", "mean", FIGURE)
 
 

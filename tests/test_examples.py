@@ -10,10 +10,12 @@ Each run that it leaves is then resumed from its last checkpoint but one, and mu
 """
 
 import ast
+import contextlib
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,13 +30,19 @@ BUDGET = (
     "evaluate_every=512",
     "evaluate_episodes=2",
 )
+SCRIPTS = sorted((ROOT / "examples").glob("*.py"))
+# One process runs them all, because most of an example's time is the import of torch.
+RUN_EACH = """
+import contextlib, pathlib, runpy, sys
+for script in map(pathlib.Path, sys.stdin.read().splitlines()):
+    pathlib.Path(script.stem).mkdir()
+    with contextlib.chdir(script.stem), open("printed", "w") as file:
+        with contextlib.redirect_stdout(file):
+            runpy.run_path(str(script), run_name="__main__")
+"""
 
-each_example = pytest.mark.parametrize(
-    "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
-)
 
-
-@each_example
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_it_is_under_60_lines_and_uses_only_public_names(script):
     source = script.read_text()
     assert len(source.splitlines()) < 60
@@ -49,17 +57,22 @@ def test_it_is_under_60_lines_and_uses_only_public_names(script):
             assert not node.attr.startswith("_") or node.attr.endswith("__")
 
 
-@each_example
-def test_it_runs_and_resumes_bit_for_bit(script, workdir):
+def test_each_runs_and_resumes_bit_for_bit(workdir):
     variables = os.environ | {"PYTHONPATH": str(ROOT)}
-    assert subprocess.check_output([sys.executable, script, *BUDGET], env=variables).strip()
-    folders = sorted(path.parent for path in workdir.rglob("metrics.jsonl"))
-    assert folders
-    for index, folder in enumerate(folders):
-        copy = Run(shutil.copytree(folder, workdir / f"resumed-{index}"))
-        *_, earlier, last = copy.resume_states.numbers()
-        assert earlier > 0
-        copy.resume_states.remove(last)
-        copy.weights.remove(last)
-        harness.Trainer.resume(copy.folder).run()
-        assert same_weights(folder, copy.folder) and rows(folder) == rows(copy.folder)
+    command = [sys.executable, "-c", RUN_EACH, *BUDGET]
+    subprocess.run(
+        command, input="\n".join(map(str, SCRIPTS)), text=True, env=variables, check=True
+    )
+    for script in SCRIPTS:
+        with contextlib.chdir(workdir / script.stem):
+            folders = sorted(path.parent for path in Path().rglob("metrics.jsonl"))
+            assert Path("printed").read_text().strip() and folders, script.name
+            for index, folder in enumerate(folders):
+                copy = Run(shutil.copytree(folder, Path(f"resumed-{index}")))
+                *_, earlier, last = copy.resume_states.numbers()
+                assert earlier > 0, script.name
+                copy.resume_states.remove(last)
+                copy.weights.remove(last)
+                harness.Trainer.resume(copy.folder).run()
+                assert same_weights(folder, copy.folder), script.name
+                assert rows(folder) == rows(copy.folder), script.name

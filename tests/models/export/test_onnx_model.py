@@ -14,10 +14,10 @@ from tests.toys import train
 onnxruntime = pytest.importorskip("onnxruntime")
 
 DOOR_KEY, GO_TO = "MiniGrid-DoorKey-5x5-v0", "BabyAI-GoToLocal-v0"
+ALL_INPUTS = {"mission": True, "carried": True, "direction": True}
 POLICIES = {
-    "plain": (DOOR_KEY, {"actions": [0, 1, 2, 5, 3]}),
     "recurrent": (DOOR_KEY, {"memory": "lstm", "stack": 2, "previous_action": True}),
-    "mission": (GO_TO, {"mission": True, "carried": True, "direction": True, "words": []}),
+    "mission": (GO_TO, ALL_INPUTS | {"words": [], "actions": [0, 1, 2, 5, 3]}),
     "blocks": (GO_TO, BLOCKS | {"embedding": 0}),
 }
 
