@@ -1,6 +1,6 @@
 """Tests why the exploration baselines differ from the published figures, and prints a table.
 
-Each ablation changes one thing in a baseline. Stored runs are not trained again.
+A stored run is not trained again, so call it again to continue.
 """
 
 import argparse
@@ -28,16 +28,18 @@ class Ablation(NamedTuple):
     keys: tuple[str, ...] = ()
 
 
-# Each of these three adds a setting of RIDE's code to the one before it.
+# Each of these adds a setting of RIDE's code to the one before it.
 _RARE_UPDATES = (
     *("algorithm.rollout_steps=200", "algorithm.epochs=1", "algorithm.minibatch=3200"),
     *("bonus.epochs=1", "bonus.minibatch=3200"),
 )
 _LOWER_RATE = (*_RARE_UPDATES, "algorithm.lr=1e-4", "bonus.lr=1e-4")
-_NO_BATCH_NORM = (*_LOWER_RATE, "policy.network=plain", "bonus.network=plain")
+_PLAIN_POLICY = (*_LOWER_RATE, "policy.network=plain")
+_NO_BATCH_NORM = (*_PLAIN_POLICY, "bonus.network=plain")
 ABLATIONS = (
     Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 2_000_000, _RARE_UPDATES),
     Ablation("MultiRoom-N7-S4", "RIDE", "And a lower rate", 2_000_000, _LOWER_RATE),
+    Ablation("MultiRoom-N7-S4", "RIDE", "And a plain policy", 6_000_000, _PLAIN_POLICY),
     Ablation("MultiRoom-N7-S4", "RIDE", "And no BatchNorm", 6_000_000, _NO_BATCH_NORM),
     Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
     Ablation("MultiRoom-N7-S4", "NovelD", "DEIR's weight", 800_000, ("bonus.weight=0.01",)),
