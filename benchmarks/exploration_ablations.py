@@ -36,6 +36,7 @@ _RARE_UPDATES = (
 _LOWER_RATE = (*_RARE_UPDATES, "algorithm.lr=1e-4", "bonus.lr=1e-4")
 _PLAIN_POLICY = (*_LOWER_RATE, "policy.network=plain")
 _NO_BATCH_NORM = (*_PLAIN_POLICY, "bonus.network=plain")
+_FADING = ("bonus.weight={func: harness.LinearSchedule, start: 0.01, end: 0, frames: 2000000}",)
 ABLATIONS = (
     Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 2_000_000, _RARE_UPDATES),
     Ablation("MultiRoom-N7-S4", "RIDE", "And a lower rate", 2_000_000, _LOWER_RATE),
@@ -44,6 +45,7 @@ ABLATIONS = (
     Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
     Ablation("MultiRoom-N7-S4", "NovelD", "DEIR's weight", 800_000, ("bonus.weight=0.01",)),
     Ablation("MultiRoom-N12-S10", "RIDE", "None", 2_000_000),
+    Ablation("MultiRoom-N12-S10", "RIDE", "A fading weight", 2_000_000, _FADING),
     Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
     Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
     Ablation("KeyCorridorS3R3", "RND", "A tenth of the weight", 800_000, ("bonus.weight=0.0003",)),

@@ -8,9 +8,10 @@ import numpy as np
 from minigrid.envs import DoorKeyEnv
 
 import harness
-from benchmarks import expert, results, results_page
+from benchmarks import expert, exploration_ablations, exploration_results, results, results_page
 from benchmarks.real_minigrid import plain_minigrid, play_in_minigrid
 from benchmarks.results_page import PAGE, learner_digest, page_text
+from harness.config.reader import parse_yaml
 from harness.experiment.open_run import open_policy
 from harness.runs.run import EXPERT
 
@@ -60,6 +61,29 @@ def test_the_experts_page_scores_the_shipped_weights_on_every_id():
     assert expert.current_records().keys() == {*expert.all_ids(), expert.MAZES}
     assert expert.PAGE.read_text() == expert.page_text(), "Run `python -m benchmarks.expert`."
     assert sum(path.stat().st_size for path in expert.EXPERT.iterdir()) < 2_000_000
+
+
+def test_the_exploration_page_shows_the_stored_runs():
+    page = (PAGE.parent / "exploration.md").read_text()
+    assert exploration_results.table() in page and exploration_ablations.table() in page
+
+
+def test_each_stored_ablation_ran_with_its_keys_on_every_seed():
+    for ablation in exploration_ablations.ABLATIONS:
+        records = exploration_ablations.stored(ablation)
+        assert sorted(records) == [*exploration_ablations.SEEDS]
+        for config in (each["config"] for each in records.values()):
+            assert config["frames"] == ablation.frames
+            for key, value in (each.split("=") for each in ablation.keys):
+                block, name = key.split(".")
+                assert config[block][name] == parse_yaml(f"key: {value}".encode(), key)["key"]
+
+
+def test_the_printed_checkpoints_have_each_seed_and_their_mean(capsys):
+    exploration_results.print_checkpoints("MiniGrid-KeyCorridorS6R3-v0", "DEIR")
+    lines = capsys.readouterr().out.splitlines()
+    *seeds, mean = (float(line.split()[-1]) for line in lines if line.startswith("states_visited"))
+    assert len(set(seeds)) == 3 and abs(np.mean(seeds) - mean) < 0.01
 
 
 def test_stored_runs_notice_a_change_of_the_learners_code(monkeypatch, workdir):
