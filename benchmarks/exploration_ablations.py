@@ -37,21 +37,30 @@ _LOWER_RATE = (*_RARE_UPDATES, "algorithm.lr=1e-4", "bonus.lr=1e-4")
 _PLAIN_POLICY = (*_LOWER_RATE, "policy.network=plain")
 _NO_BATCH_NORM = (*_PLAIN_POLICY, "bonus.network=plain")
 _FADING = ("bonus.weight={func: harness.LinearSchedule, start: 0.01, end: 0, frames: 2000000}",)
+_TENTH, _RND_TENTH = ("bonus.weight=0.001",), ("bonus.weight=0.0003",)
+# The entropy weights of RIDE's paper on these two envs.
+_N7_ENTROPY = ("algorithm.entropy_weight=0.0005",)
+_N12_ENTROPY = ("algorithm.entropy_weight=0.001",)
 ABLATIONS = (
     Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 2_000_000, _RARE_UPDATES),
     Ablation("MultiRoom-N7-S4", "RIDE", "And a lower rate", 2_000_000, _LOWER_RATE),
     Ablation("MultiRoom-N7-S4", "RIDE", "And a plain policy", 6_000_000, _PLAIN_POLICY),
     Ablation("MultiRoom-N7-S4", "RIDE", "And no BatchNorm", 6_000_000, _NO_BATCH_NORM),
-    Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("MultiRoom-N7-S4", "ICM", "A tenth of the weight", 800_000, _TENTH),
     Ablation("MultiRoom-N7-S4", "NovelD", "DEIR's weight", 800_000, ("bonus.weight=0.01",)),
+    Ablation("MultiRoom-N7-S4", "RND", "A tenth of the weight", 800_000, _RND_TENTH),
+    Ablation("MultiRoom-N7-S4", "RND", "Less entropy", 800_000, _N7_ENTROPY),
     Ablation("MultiRoom-N12-S10", "RIDE", "None", 2_000_000),
     Ablation("MultiRoom-N12-S10", "RIDE", "A fading weight", 2_000_000, _FADING),
-    Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, ("bonus.weight=0.001",)),
+    Ablation("MultiRoom-N12-S10", "RIDE", "A tenth of the weight", 2_000_000, _TENTH),
+    Ablation("MultiRoom-N12-S10", "RIDE", "Less entropy", 2_000_000, _N12_ENTROPY),
+    Ablation("MultiRoom-N12-S10", "RIDE", "A lower rate", 2_000_000, ("algorithm.lr=1e-4",)),
+    Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, _TENTH),
     Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
-    Ablation("KeyCorridorS3R3", "RND", "A tenth of the weight", 800_000, ("bonus.weight=0.0003",)),
+    Ablation("KeyCorridorS3R3", "RND", "A tenth of the weight", 800_000, _RND_TENTH),
     Ablation("KeyCorridorS3R3", "RND", "A longer run", 2_400_000),
     Ablation("KeyCorridorS3R3", "ICM", "No z-score", 800_000, ("bonus.standardize=false",)),
-    Ablation("DoorKey-8x8", "RND", "A tenth of the weight", 400_000, ("bonus.weight=0.0003",)),
+    Ablation("DoorKey-8x8", "RND", "A tenth of the weight", 400_000, _RND_TENTH),
 )
 
 
