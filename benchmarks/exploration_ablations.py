@@ -41,6 +41,8 @@ _TENTH, _RND_TENTH = ("bonus.weight=0.001",), ("bonus.weight=0.0003",)
 # The entropy weights of RIDE's paper on these two envs.
 _N7_ENTROPY = ("algorithm.entropy_weight=0.0005",)
 _N12_ENTROPY = ("algorithm.entropy_weight=0.001",)
+_THEIR_UPDATES = (*_LOWER_RATE, *_N12_ENTROPY)
+_NO_MOMENTUM = ("algorithm.advantage_momentum=0",)
 ABLATIONS = (
     Ablation("MultiRoom-N7-S4", "RIDE", "Rare updates", 2_000_000, _RARE_UPDATES),
     Ablation("MultiRoom-N7-S4", "RIDE", "And a lower rate", 2_000_000, _LOWER_RATE),
@@ -55,6 +57,10 @@ ABLATIONS = (
     Ablation("MultiRoom-N12-S10", "RIDE", "A tenth of the weight", 2_000_000, _TENTH),
     Ablation("MultiRoom-N12-S10", "RIDE", "Less entropy", 2_000_000, _N12_ENTROPY),
     Ablation("MultiRoom-N12-S10", "RIDE", "A lower rate", 2_000_000, ("algorithm.lr=1e-4",)),
+    Ablation("MultiRoom-N12-S10", "RIDE", "The paper's updates", 6_000_000, _THEIR_UPDATES),
+    Ablation("MultiRoom-N12-S10", "RIDE", "No advantage momentum", 2_000_000, _NO_MOMENTUM),
+    Ablation("MultiRoom-N12-S10", "NovelD", "No advantage momentum", 2_000_000, _NO_MOMENTUM),
+    Ablation("MultiRoom-N12-S10", "ETD", "No advantage momentum", 2_000_000, _NO_MOMENTUM),
     Ablation("KeyCorridorS3R3", "RIDE", "A tenth of the weight", 800_000, _TENTH),
     Ablation("KeyCorridorS3R3", "RIDE", "Counts views", 800_000, ("bonus.key=view",)),
     Ablation("KeyCorridorS3R3", "RND", "A tenth of the weight", 800_000, _RND_TENTH),
