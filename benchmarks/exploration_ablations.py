@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 from benchmarks.exploration import train_one
-from benchmarks.exploration_results import COLUMNS, cells, markdown
+from benchmarks.exploration_results import COLUMNS, cells, cpu_hours, markdown
 from harness.reporting.baselines import read_records
 
 RECORDS = Path(__file__).with_suffix(".jsonl")
@@ -107,7 +107,8 @@ def main() -> None:
     for record in Parallel(given.jobs, return_as="generator_unordered", batch_size=1)(jobs):
         with RECORDS.open("a") as file:
             print(json.dumps(record, separators=(",", ":")), file=file)
-    print(table(), end="")
+    print(table())
+    print(cpu_hours(read_records(RECORDS)))
 
 
 if __name__ == "__main__":

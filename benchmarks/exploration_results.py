@@ -53,6 +53,10 @@ def cells(env: str, records: Sequence[dict[str, Any]]) -> list[str]:
     ]
 
 
+def cpu_hours(records: Sequence[dict[str, Any]]) -> str:
+    return f"{sum(each['cpu_seconds'] for each in records) / 3600:.0f} CPU hours"
+
+
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |\n" for row in (header, *rows)]
     return "".join([lines[0], f"{'|---' * len(header)}|\n", *lines[1:]])
@@ -73,6 +77,10 @@ def print_checkpoints(env: str, method: str) -> None:
     records = [each for each in records_of(env, FOLDER) if each["method"] == method]
     if not records:
         raise SystemExit(f"No run of {method} on {env} is shipped.")
+    for each in records:
+        seed, cpu, score = each["config"]["seed"], each["versions"]["cpu_model"], each["score"]
+        minutes = f"{each['cpu_seconds'] / 60:.0f} CPU minutes on {cpu}"
+        print(f"seed {seed}: {minutes}, final success rate {score['success_rate']:.2f}")
     print("frames", *records[0]["checkpoints"]["frames"])
     for key in CHECKPOINT_KEYS:
         curves = {f"seed {each['config']['seed']}": each["checkpoints"][key] for each in records}
@@ -89,7 +97,8 @@ def main() -> None:
     if chosen := parser.parse_args().checkpoints:
         print_checkpoints(*chosen)
         return
-    print(table(), end="")
+    print(table())
+    print(cpu_hours([each for env in ENVS for each in records_of(env, FOLDER)]))
     groups = [group._replace(panel=env) for env in ENVS for group in read_baselines(env)]
     plot_groups(groups, ["return_mean"], "frames", "mean", FIGURE)
 
