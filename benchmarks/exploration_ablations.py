@@ -82,12 +82,13 @@ def stored(ablation: Ablation) -> dict[int, dict[str, Any]]:
 
 
 def table() -> str:
-    rows = [
-        [*ablation[:3], f"{ablation.frames / 1e6:g}", *cells(ablation.env, records)[:-1]]
-        for ablation in ABLATIONS
-        if (records := [*stored(ablation).values()])
-    ]
-    return markdown([*COLUMNS[:2], "Change", "Budget", *COLUMNS[2:-1]], rows)
+    rows = []
+    for ablation in ABLATIONS:
+        if records := [*stored(ablation).values()]:
+            budget, scores = f"{ablation.frames / 1e6:g}", cells(ablation.env, records)[:-1]
+            success = min(each["score"]["success_rate"] for each in records)
+            rows.append([*ablation[:3], budget, *scores, f"{success:.2f}"])
+    return markdown([*COLUMNS[:2], "Change", "Budget", *COLUMNS[2:-1], "Least success"], rows)
 
 
 def main() -> None:

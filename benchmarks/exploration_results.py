@@ -87,12 +87,16 @@ def print_checkpoints(env: str, method: str) -> None:
         curves["mean"] = np.mean([*curves.values()], axis=0)
         for name, curve in curves.items():
             print(key, name, *(f"{value:.2f}" for value in curve))
+    for each in records:
+        points = zip(each["updates"]["frames"], each["updates"]["return_mean"], strict=True)
+        returns = (f"{at}:{value:.2f}" for at, value in points if value is not None)
+        print(f"training return seed {each['config']['seed']}", *returns)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--checkpoints", nargs=2, metavar=("ID", "METHOD"), help="print only those held-out curves"
+        "--checkpoints", nargs=2, metavar=("ID", "METHOD"), help="print only those runs' curves"
     )
     if chosen := parser.parse_args().checkpoints:
         print_checkpoints(*chosen)
